@@ -1,0 +1,1 @@
+"""Feynman diagrams of wide neural networks."""

@@ -1,0 +1,1 @@
+"""Terms, their canonical form, and their printers."""

@@ -1,0 +1,1 @@
+"""What a finite network predicts once it has learned."""

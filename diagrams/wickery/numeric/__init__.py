@@ -1,0 +1,1 @@
+"""Numbers for a given network: evaluation, criticality and sampling."""

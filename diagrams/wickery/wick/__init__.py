@@ -1,0 +1,1 @@
+"""Gaussian averages: contractions, actions and unrolled networks."""

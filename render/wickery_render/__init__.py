@@ -1,0 +1,1 @@
+"""Layout, scenes and the back ends that write them."""
