@@ -1,0 +1,57 @@
+"""The options that describe a network, for every command that takes one."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING, Annotated
+
+from typer import Option
+
+from wickery.errors import WickeryError
+
+if TYPE_CHECKING:
+    from wickery.numeric.network import Network
+
+
+def _option(flag: str, metavar: str, text: str) -> object:
+    return Option(flag, metavar=metavar, help=text, rich_help_panel="Network", show_default=False)
+
+
+_CRITICAL = "A number or a formula in the layer l. Default: the most stable critical point."
+
+Depth = Annotated[str | None, _option("--depth", "L", "The layer of the top z.")]
+ActivationName = Annotated[
+    str | None,
+    _option("--activation", "SIGMA", "A name, such as tanh or leaky_relu(0.1), or a formula in z."),
+]
+Inputs = Annotated[str | None, _option("--inputs", "FILE", "A CSV or .npy file with one sample a row.")]
+Cw = Annotated[str | None, _option("--cw", "FORMULA", f"The weights' variance times the fan-in. {_CRITICAL}")]
+Cb = Annotated[str | None, _option("--cb", "FORMULA", f"The biases' variance. {_CRITICAL}")]
+LambdaW = Annotated[
+    str | None, _option("--lambda-w", "FORMULA", "The weights' learning rate times the fan-in. Default: 1.")
+]
+LambdaB = Annotated[str | None, _option("--lambda-b", "FORMULA", "The biases' learning rate. Default: 1.")]
+Width = Annotated[
+    str | None, _option("--width", "N", "One width, or one for each hidden layer (64,128). n is the first.")
+]
+
+
+def network_from(
+    depth: str | None,
+    activation: str | None,
+    inputs: str | None,
+    cw: str | None = None,
+    cb: str | None = None,
+    lambda_w: str | None = None,
+    lambda_b: str | None = None,
+    width: str | None = None,
+) -> Network:
+    if depth is None or activation is None or inputs is None:
+        given = {"--depth": depth, "--activation": activation, "--inputs": inputs}
+        missing = " and ".join(flag for flag, value in given.items() if value is None)
+        raise WickeryError(
+            f"The network needs {missing}.",
+            fix="For example: --depth 4 --activation tanh --inputs inputs.csv",
+        )
+    from wickery.numeric.network import Network
+
+    return Network(depth, activation, inputs, cw, cb, lambda_w, lambda_b, width)
