@@ -185,15 +185,13 @@ def _header(above: list[Row], first: Row, source: str) -> Row | None:
     """The row that names the columns. Refuses a row above the table that may be a damaged sample."""
     header, columns = None, len(first.cells)
     for row in reversed(above):
-        names = [cell for cell in row.cells if cell]
+        names = [cell for cell in row.cells if cell] or [""]
         numeric = any(_looks_numeric(cell) or re.search(r"\s[-+]?\d+[.,]\d+$", cell) for cell in names)
         numbered = row.cells[:1] == [""] and _counts(row.cells[1:])  # pandas, with its default names
         if len(row.cells) == columns and (numbered or not numeric):
             header = header or row
-        elif numeric and (_looks_numeric(names[0]) or (len(row.cells) >= columns and not header)):
-            # A title such as "Inputs of run 3" has another length than the rows, and words before its number.
-            if len(row.cells) == columns or any(map(_looks_numeric, names[:2])) or "." in names[-1]:
-                _check_numbers(row, source)
+        elif _looks_numeric(names[0]) or (numeric and not header and _like_a_sample(row, columns)):
+            _check_numbers(row, source)
     last = above[-1] if above else first
     if not header and len(last.cells) != columns and all(COLUMN_NAME.fullmatch(c) for c in last.cells):
         raise WickeryError(
@@ -202,6 +200,12 @@ def _header(above: list[Row], first: Row, source: str) -> Row | None:
             fix="Give each column one name and one number a row, with a point for decimals.",
         )
     return header
+
+
+def _like_a_sample(row: Row, columns: int) -> bool:
+    """A title such as "Inputs of run 3" has another length than the samples, and words before its number."""
+    early = any(map(_looks_numeric, row.cells[:2])) or "." in row.cells[-1]
+    return len(row.cells) == columns or (len(row.cells) > columns and early)
 
 
 def _counts(cells: list[str]) -> bool:

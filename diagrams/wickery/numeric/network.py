@@ -174,10 +174,10 @@ class Network:
         samples, dimension = self.inputs.shape
         values = ", ".join(f"{s.name} = {s.text}" for s in (self.cw, self.cb, self.lambda_w, self.lambda_b))
         lines = [
-            f"Depth {self.depth} is the layer of the top z, and z@1 = b + W x. The activation is {self.activation}.",
-            "Weights have variance CW/n and learning rate lambdaW/n, where n is the width of the layer below or "
-            "the input's dimension. Biases have Cb and lambdab.",
-            f"{values}.",
+            f"Depth {self.depth} is the layer of the top z, and z@1 = b + W x.",
+            "Weights have variance CW/n and learning rate lambdaW/n, where n is the width of the layer "
+            "below or the input's dimension. Biases have Cb and lambdab.",
+            f"The activation is {self.activation}, with {values}.",
         ]
         if self._defaults:
             lines.append(f"By default: {'; '.join(self._defaults)}.")
