@@ -76,12 +76,12 @@ def tied(factors: Monomial) -> list[set[Index]]:
 def _survivor(members: set[Index]) -> Index | None:
     """The index that stands for a class of equal ones, or None if they cannot be equal."""
     least = min(members)
-    ranges = {index.name for index in members if index.kind == SUMMED}
+    ranges = {index.name for index in members if index.kind == SUMMED or index.pending}
     if least.kind == FIXED:
         clash = any(index.kind == FIXED and index != least for index in members)
         return None if clash or any(r.isdigit() and least.number >= int(r) for r in ranges) else least
     if len(ranges) > 1:
-        if not all(r.isdigit() for r in ranges):
+        if not all(r.isdigit() for r in ranges) or any(index.pending for index in members):
             first, second, *_ = sorted(ranges)
             raise WickeryError(
                 f"A delta ties a sum over {first} values to a sum over {second} values.",
@@ -97,6 +97,7 @@ def contract(term: Term) -> Term:
     classes = tied(term.factors)
     renaming: dict[Index, Index] = {}
     kept: list[tuple[Factor, int]] = []
+    # A summed index can also drop out when its factor cancels against a negative power.
     sums = {i for factor, power in term.factors if power < 0 for i in indices_of(((factor, 1),))}
     for members in classes:
         survivor = _survivor(members)

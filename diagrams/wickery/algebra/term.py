@@ -25,6 +25,11 @@ class Index(NamedTuple):
         """Whether renaming it leaves its term the same."""
         return self.kind >= SUMMED
 
+    @property
+    def pending(self) -> bool:
+        """Whether it is free only until the reader reaches its sum. Its name is then its range."""
+        return self.kind == FREE and self.number > 0
+
 
 def fixed(number: int) -> Index:
     return Index(FIXED, number, "")
@@ -50,11 +55,9 @@ LONE = fixed(-1)
 class Tensor(NamedTuple):
     """A scalar, a tensor, a field, or a function of one neuron's preactivations.
 
-    `pattern` is the symmetry of the indices, and empty when there is none: a dot is a slot, round brackets
-    hold what may be permuted, square brackets what may not, and a letter ties two places together. So
-    G has "(..)", V has "((..)(..))" and a covariance C[i,j,k,l] has "([..][..])".
+    `pattern` is the symmetry of the indices (see `pattern.py`), and empty when there is none: G has "(..)".
 
-    `layer` is "" or as typed after the @: "l", "l+1", "3".
+    `layer` is as typed after the @, such as "l+1" or "3". It is "" for layer l, but "l" in n@l and CW@l.
 
     z has the indices (neuron, sample, *directions). A function has (neuron, *samples), and `derivative`
     gives its order in each sample: sigma'[i,a] is Tensor("sigma", (i, a), derivative=(1,)).

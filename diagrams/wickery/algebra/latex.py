@@ -1,0 +1,152 @@
+"""Algebra in LaTeX, for TeX itself (with amsmath and amssymb) or for matplotlib's mathtext."""
+
+from itertools import groupby
+
+from wickery.algebra.presentation import (
+    Names,
+    bracketed,
+    by_structure,
+    fields_of,
+    has_directions,
+    index_names,
+    is_scalar,
+    shown,
+    written,
+)
+from wickery.algebra.term import Average, Factor, Monomial, Polynomial, Tensor, Term, indices_of
+from wickery.notation.symbols import (
+    Dialect,
+    Symbols,
+    fenced,
+    index_latex,
+    range_latex,
+    side_by_side,
+    subscript_latex,
+    symbol_latex,
+)
+
+
+def _raised(base: str, power: int) -> str:
+    return base if power == 1 else f"{base}^{{{power}}}"
+
+
+def _tensor(tensor: Tensor, power: int, names: Names, symbols: Symbols) -> str:
+    name, indices, pattern, layer, derivative = tensor
+    if derivative and name != "sigma":
+        arguments = ", ".join(
+            _tensor(Tensor("z", (indices[0], a), layer=layer), 1, names, symbols) for a in indices[1:]
+        )
+        if len(derivative) > 1 and any(derivative):
+            head = f"{{{symbol_latex(name, symbols=symbols)}}}^{{({','.join(map(str, derivative))})}}"
+        else:
+            head = symbol_latex(name, primes=derivative[0], symbols=symbols)
+        return _raised(f"{head}({arguments})", power)
+    listed = [index_latex(index, symbols) for index in shown(indices, names)]
+    if has_directions(tensor):
+        fields = [[index_latex(index, symbols) for index in field] for field in fields_of(tensor, names)]
+        if name == "z":
+            field = symbol_latex(
+                name, subscript_latex(name, [f[0] for f in fields]), layer=layer, symbols=symbols
+            )
+            derived = rf"\partial_{{{side_by_side(fields[-1][1:])}}}{field}"
+            return derived if power == 1 else _raised(f"({derived})", power)
+        below = "".join(f"{{{a}}}" + f"^{{{''.join(ties)}}}" * bool(ties) for a, *ties in fields)
+    elif pattern.startswith(("{", "((.")) and "e" not in pattern and len(indices) > 2:
+        below = bracketed(pattern, [f"{index} " for index in listed], "," * ("," in side_by_side(listed)))
+        below = below.replace(" )", ")")
+    else:
+        below = subscript_latex(name, sorted(listed) if pattern == "(..)" else listed)
+    return symbol_latex(name, below, sum(derivative), layer, power, symbols=symbols)
+
+
+def _average(average: Average, names: Names, dialect: Dialect, symbols: Symbols) -> str:
+    parts = [
+        r"\,".join(latex_factor(f, p, names, dialect, symbols) for f, p in part) or "1"
+        for part in average.parts
+    ]
+    if not parts:
+        return r"\log Z"
+    if average.name == "E":
+        head = (r"\mathbb{E}", r"\mathrm{Cov}", r"\mathrm{Cum}")[min(len(parts), 3) - 1]
+        return head + fenced("[", r",\,".join(parts), "]", dialect)
+    lines = "".join(
+        rf"\partial_{{{side_by_side([index_latex(index, symbols) for index in sorted(shown(line, names))])}}}"
+        for line in average.lines
+    )
+    if len(parts) == 1 and lines:
+        bare = len(average.parts[0]) == 1 and average.parts[0][0][1] == 1
+        parts, lines = [lines + (parts[0] if bare else f"({parts[0]})")], ""
+    return lines + fenced(r"\langle", r";\,".join(parts), r"\rangle", dialect)
+
+
+def latex_factor(
+    factor: Factor,
+    power: int = 1,
+    names: Names | None = None,
+    dialect: Dialect = "tex",
+    symbols: Symbols | None = None,
+) -> str:
+    """One factor. Factors that share bound indices need the same `names`, from `index_names`."""
+    names = names or index_names(indices_of(((factor, 1),)))
+    if isinstance(factor, Tensor):
+        return _tensor(factor, power, names, symbols or {})
+    average = _average(factor, names, dialect, symbols or {})
+    return _raised(f"({average})" if power != 1 and average.startswith(r"\partial") else average, power)
+
+
+def _unsigned(term: Term, dialect: Dialect, symbols: Symbols) -> list[str]:
+    parts = written(term)
+
+    def product(factors: Monomial, side: int) -> list[str]:
+        return [latex_factor(f, p * side, parts.names, dialect, symbols) for f, p in factors if p * side > 0]
+
+    def quotient(above: list[str], below: list[str]) -> list[str]:
+        return [rf"\frac{{{' '.join(above) or 1}}}{{{' '.join(below)}}}"] if below else above
+
+    numerator, denominator = abs(term.coefficient.numerator), term.coefficient.denominator
+    pieces = quotient(
+        [str(numerator)] * (numerator != 1) + product(tuple(i for i in parts.outside if is_scalar(i[0])), 1),
+        [str(denominator)] * (denominator != 1) + product(parts.outside, -1),
+    )
+    pieces += product(tuple(item for item in parts.outside if not is_scalar(item[0])), 1)
+    for over, indices in groupby(
+        parts.sums, key=lambda index: "" if index.name in ("n", "N") else index.name
+    ):
+        listed = [index_latex(parts.names[index], symbols) for index in indices]
+        if len(listed) > 4 and "_" in listed[0] and listed[0][0] == listed[-1][0]:
+            listed = [listed[0], r"\ldots", listed[-1]]
+        below = ",".join(listed)
+        pieces.append(
+            rf"\sum_{{{below}=1}}^{{{range_latex(over, symbols)}}}" if over else rf"\sum_{{{below}}}"
+        )
+    return pieces + quotient([], product(parts.inside, -1)) + product(parts.inside, 1) or ["1"]
+
+
+def latex_pieces(
+    polynomial: Polynomial, dialect: Dialect = "tex", symbols: Symbols | None = None
+) -> list[list[str]]:
+    """For each term its sign, "+" or "-", and then its factors. A line may break between any two pieces."""
+    terms = []
+    for sizes, term in by_structure(polynomial):
+        pieces = _unsigned(term, dialect, symbols or {})
+        if sizes:
+            inner = latex_pieces(sizes, dialect, symbols)
+            front = [
+                sign + r"\,".join(rest) if k or sign == "-" else r"\,".join(rest)
+                for k, (sign, *rest) in enumerate(inner)
+            ]
+            front = [f"{{}}{piece}" if k else piece for k, piece in enumerate(front)]
+            if len(front) <= 4:
+                front = [fenced("(", "".join(front).replace("{}", ""), ")", dialect)]
+            else:
+                front = ["(" + front[0], *front[1:-1], front[-1] + ")"]
+            pieces = front + pieces
+        terms.append(["-" if term.coefficient < 0 else "+", *pieces])
+    return terms
+
+
+def latex(polynomial: Polynomial, dialect: Dialect = "tex", symbols: Symbols | None = None) -> str:
+    whole = " ".join(
+        f"{sign} " + r"\,".join(rest) for sign, *rest in latex_pieces(polynomial, dialect, symbols)
+    )
+    return whole.replace(r"\,{}", " ").removeprefix("+ ") or "0"

@@ -1,0 +1,165 @@
+"""What every printer decides alike: the order of a term's factors, and the names of its bound indices."""
+
+from collections.abc import Iterable, Iterator
+from fractions import Fraction
+from functools import lru_cache
+from itertools import count, islice
+from typing import NamedTuple
+
+from wickery.algebra.pattern import Group, parse_pattern
+from wickery.algebra.term import (
+    DIRECTION,
+    FIXED,
+    FREE,
+    LONE,
+    SUMMED,
+    Factor,
+    Index,
+    Monomial,
+    Polynomial,
+    Tensor,
+    Term,
+    indices_of,
+    n_power,
+)
+
+Names = dict[Index, str]
+
+_LETTERS = {"neuron": "ijkmuvw", "sample": "pqrstuvw", "direction": "efghcd"}
+
+
+class Written(NamedTuple):
+    """coefficient × outside × sum[sums](inside). Either product may hold negative powers."""
+
+    coefficient: Fraction
+    outside: Monomial
+    sums: tuple[Index, ...]
+    inside: Monomial
+    names: Names
+
+
+class _Facts(NamedTuple):
+    rank: int
+    indices: tuple[Index, ...]
+    summed: bool
+
+
+@lru_cache(maxsize=1 << 14)
+def _facts(factor: Factor) -> _Facts:
+    indices = tuple(indices_of(((factor, 1),)))
+    if not isinstance(factor, Tensor):
+        rank = 5 if factor.name == "E" else 6
+    elif not indices:
+        rank = 0 if factor.name == "n" else 1
+    else:
+        rank = 2 if factor.name == "delta" else 3 if len(indices) > 2 and factor.name != "z" else 4
+    return _Facts(rank, indices, any(index.kind == SUMMED for index in indices))
+
+
+@lru_cache(maxsize=1 << 10)
+def _fresh(role: str, wanted: int, taken: frozenset[str]) -> list[str]:
+    letters = [letter for letter in _LETTERS[role] if letter not in taken]
+    if wanted <= len(letters):
+        return letters[:wanted]
+    numbered = (f"{_LETTERS[role][0]}{number}" for number in count(1))
+    return list(islice((name for name in numbered if name not in taken), wanted))
+
+
+def index_names(indices: Iterable[Index]) -> Names:
+    """Bound indices are named as they first appear: i, j, k for neurons, p, q, r for samples, e, f, g for directions."""
+    names: Names = {}
+    roles: dict[str, list[Index]] = {}
+    for index in dict.fromkeys(indices):
+        kind, number, name = index
+        if kind <= FREE:
+            names[index] = str(number) if kind == FIXED else name
+        else:
+            roles.setdefault(
+                "direction" if kind == DIRECTION else "sample" if name == "N" else "neuron", []
+            ).append(index)
+    ranges = {index.name for index in roles.get("neuron", ())}
+    for role, bound in sorted(roles.items(), reverse=True):
+        names.update(zip(bound, _fresh(role, len(bound), frozenset(names.values()) | ranges)))
+    return names
+
+
+def written(term: Term) -> Written:
+    outside, inside = [], []
+    for item in sorted(term.factors, key=lambda item: _facts(item[0]).rank):
+        (inside if _facts(item[0]).summed else outside).append(item)
+    order = dict.fromkeys([index for factor, _ in outside + inside for index in _facts(factor).indices])
+    sums = sorted(
+        (index for index in order if index.kind == SUMMED),
+        key=lambda index: (index.name == "N", index.name != "n"),
+    )
+    return Written(term.coefficient, tuple(outside), tuple(sums), tuple(inside), index_names(order))
+
+
+def is_scalar(factor: Factor) -> bool:
+    return isinstance(factor, Tensor) and not factor.indices
+
+
+def _is_size(factor: Factor) -> bool:
+    """Short scalars such as n, m and N gather into polynomials. Hyperparameters stay with their terms."""
+    return is_scalar(factor) and len(factor.name) == 1
+
+
+def by_structure(polynomial: Polynomial) -> Iterator[tuple[Polynomial, Term]]:
+    """The sum as pairs (a polynomial in the widths, what it multiplies). A lone term has no polynomial."""
+    groups: dict[Monomial, list[Term]] = {}
+    for term in polynomial:
+        groups.setdefault(tuple([item for item in term.factors if not _is_size(item[0])]), []).append(term)
+    for structure, terms in groups.items():
+        if len(terms) > 1:
+            terms.sort(key=lambda term: -n_power(term))
+        if len(terms) == 1 or not structure:
+            yield from (((), term) for term in terms)
+        else:
+            sizes = (
+                Term(t.coefficient, tuple(item for item in t.factors if _is_size(item[0]))) for t in terms
+            )
+            yield tuple(sizes), Term(Fraction(1), structure)
+
+
+def shown(indices: tuple[Index, ...], names: Names) -> list[str]:
+    return [names[index] for index in indices if index != LONE]
+
+
+def fields_of(tensor: Tensor, names: Names) -> list[list[str]]:
+    """For z, Ghat and the tensors that have no name: each index, followed by its directions."""
+    if tensor.name in ("z", "Ghat"):
+        fields: list[list[str]] = []
+        for index in tensor.indices:
+            if index.kind == DIRECTION:
+                fields[-1].append(names[index])
+            elif index != LONE:
+                fields.append([names[index]])
+        return fields
+    found: dict[int, list[str]] = {}
+
+    def visit(group: Group) -> None:
+        for member in group.members:
+            if isinstance(member, Group) and member.ordered:
+                slot, ties = member.members
+                assert isinstance(slot, int) and isinstance(ties, Group)
+                found[slot] = [str(tie) for tie in ties.members]
+            elif isinstance(member, Group):
+                visit(member)
+
+    visit(parse_pattern(tensor.pattern, len(tensor.indices)))
+    return [[names[index], *found.get(slot, ())] for slot, index in enumerate(tensor.indices)]
+
+
+def has_directions(tensor: Tensor) -> bool:
+    """Whether directions are printed with it. The name of a tensor such as B already tells its own."""
+    if tensor.name in ("z", "Ghat"):
+        return any(index.kind == DIRECTION for index in tensor.indices)
+    return "e" in tensor.pattern and (tensor.name in ("K", "G1") or tensor.name[0] == "V")
+
+
+def bracketed(pattern: str, indices: list[str], comma: str) -> str:
+    """The indices within the round brackets of a pattern that has only those."""
+    remaining, pieces = iter(indices), []
+    for before, mark in zip("(" + pattern[1:-1], pattern[1:-1]):
+        pieces.append(comma * (before != "(" and mark != ")") + (next(remaining) if mark == "." else mark))
+    return "".join(pieces)
