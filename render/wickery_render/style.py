@@ -6,6 +6,8 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from typing import Any, NamedTuple
 
+from wickery.errors import WickeryError, nearest
+
 BLACK, WHITE = "#000000", "#ffffff"
 DIRECTIONS = 6  # pens for directions, after which they repeat
 
@@ -37,7 +39,10 @@ INK = {
     "leaf": Pen(fill=WHITE),
     "label": Pen(),
     "loop label": Pen(),  # the n of a closed loop
+    "mark": Pen("#cc0000", 0.2, "#cc0000"),  # a coordinate, when they are shown
+    "name": Pen("#cc0000"),  # and its name
     "rule": Pen(width=0.7),  # of a table
+    "head rule": Pen(width=0.4),
     "thin rule": Pen("#b3b3b3", 0.3),
     **{direction_pen(k): Pen(width=0.9 if dash[0] == 0 else 0.7, dash=dash) for k, dash in enumerate(DASHES)},
 }
@@ -70,12 +75,23 @@ class Style:
     spacing: float = 3  # between the two sides of a double line
     clearance: float = 2  # around a label
     gap: float = 2.2  # how far a line is broken on each side of a crossing
+    background: str | None = (
+        WHITE  # of an SVG or a PNG. With None, as in PDF and TikZ, the page shows through
+    )
     pens: Mapping[str, Pen] = field(default_factory=lambda: INK, hash=False, repr=False)
     symbols: Mapping[str, str] = field(default_factory=dict, hash=False)  # a name, and its LaTeX
 
+    @staticmethod
+    def colour(**changes: Any) -> Style:
+        """The colour style. `Style()` is black and white."""
+        return Style(pens=COLOUR, **changes)
+
     def with_pen(self, name: str, **changes: Any) -> Style:
         """A copy with one pen changed: `style.with_pen("blob", fill="#ffeecc")`."""
+        for word, known in [(name, list(self.pens)), *((key, list(Pen._fields)) for key in changes)]:
+            if word not in known:
+                raise WickeryError(f"A style has no {word!r}.", fix=nearest(word, known))
         return replace(self, pens={**self.pens, name: self.pens[name]._replace(**changes)})
 
 
-STYLES = {"bw": Style(), "colour": Style(pens=COLOUR)}
+STYLES = {"bw": Style(), "colour": Style.colour()}

@@ -1,0 +1,51 @@
+"""A scene inside somebody's own matplotlib figure."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING
+
+from matplotlib.artist import Artist
+from matplotlib.backend_bases import RendererBase
+from matplotlib.transforms import Affine2D, Bbox, ScaledTranslation
+
+from wickery_render.blocks import Block
+from wickery_render.paint import MARGIN, paint, stamp_outlines
+from wickery_render.scene import Point
+from wickery_render.style import Style
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+
+
+class Picture(Artist):
+    """Lines, dashes and type all follow its transform, so it looks the same at every size."""
+
+    zorder = 3
+
+    def __init__(self, block: Block, style: Style) -> None:
+        super().__init__()
+        self.scene, self.box, self.style = block.scene(), block.box.grown(MARGIN), style
+
+    def draw(self, renderer: RendererBase) -> None:
+        if self.get_visible():
+            paint(renderer, self.scene, self.style, self.get_transform().frozen(), stamp_outlines)
+
+    def get_window_extent(self, renderer: RendererBase | None = None) -> Bbox:
+        return Bbox.from_extents(*self.box).transformed(self.get_transform())
+
+
+def fill_axes(picture: Picture, ax: Axes) -> None:
+    """The picture takes the whole axes, whose data are then its points."""
+    ax.add_artist(picture)
+    ax.set(
+        xlim=(picture.box.left, picture.box.right), ylim=(picture.box.bottom, picture.box.top), aspect="equal"
+    )
+    ax.set_axis_off()
+
+
+def inset(picture: Picture, ax: Axes, at: Point, scale: float) -> None:
+    """At its own size times `scale`, centred on a point of the data. The axes stay as they are."""
+    to_inches = Affine2D().translate(-(picture.box.left + picture.box.right) / 2, 0).scale(scale / 72)
+    picture.set_transform(to_inches + ax.figure.dpi_scale_trans + ScaledTranslation(*at, ax.transData))
+    picture.set_clip_on(False)
+    ax.add_artist(picture)

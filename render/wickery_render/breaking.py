@@ -1,0 +1,65 @@
+"""Long algebra, broken into lines where a compositor would break it."""
+
+from __future__ import annotations
+
+from typing import NamedTuple
+
+from wickery_render.atoms import Atom, atoms, joined
+from wickery_render.typeset import advances, measure, with_fixed_brackets
+
+INDENT = 12  # of every line but the first
+SLACK = 0.98  # TeX's line may be a little longer than ours
+
+
+class Break(NamedTuple):
+    badness: float
+    lead: str  # what the next line starts with
+
+
+def break_before(last: Atom, atom: Atom, depth: int) -> Break | None:
+    """The cost of a break between two atoms, inside `depth` brackets."""
+    if atom.kind in ("close", "punctuation", "space") or last.kind in ("open", "binary", "relation"):
+        return None
+    if atom.kind in ("binary", "relation"):
+        return Break(0.5 * depth, "{}")  # the empty group keeps the spacing of a binary sign
+    if last.kind == "punctuation":
+        return Break(0.5 * depth, "")
+    if last.source in ("+", "-") or r"\mathrm{perm" in atom.source:
+        return None
+    # An operator belongs with what it acts on, and a function with its argument.
+    acts = (
+        last.kind == "operator"
+        or last.head == r"\partial"
+        or last.source[-1].isalpha()
+        and atom.kind == "open"
+    )
+    return Break(0.7 + 0.9 * depth + 1.5 * acts, r"\times ")
+
+
+def wrap(latex: str, width: float, size: float) -> list[str]:
+    """Lines no wider than `width` with their indent, unless a single atom is."""
+    if measure(latex, size).width <= width * SLACK:
+        return [latex]
+    row = atoms(with_fixed_brackets(latex, size))
+    edges = [(x, x + part.width) for part, x in advances(row, size)]
+    breaks, depth, last = {}, 0, row[0]
+    for place, atom in enumerate(row):
+        if place and (found := break_before(last, atom, depth)):
+            breaks[place] = found
+        depth += (atom.kind == "open") - (atom.kind == "close")
+        last = last if atom.kind == "space" else atom
+
+    lines: list[str] = []
+    start, lead, places = 0, "", list(breaks)
+    while True:
+        room = width * SLACK - bool(lines) * INDENT - measure(lead + "x", size).width + 0.3 * size
+        limit = edges[start][0] + room
+        if edges[-1][1] <= limit or not places:
+            return [*lines, lead + joined(row[start:])]
+        fitting = next((k for k, place in enumerate(places) if edges[place - 1][1] > limit), len(places))
+        chosen = min(
+            range(max(fitting, 1)),
+            key=lambda k: breaks[places[k]].badness + ((limit - edges[places[k] - 1][1]) / room) ** 2,
+        )
+        lines.append(lead + joined(row[start : places[chosen]]))
+        start, lead, places = places[chosen], breaks[places[chosen]].lead, places[chosen + 1 :]

@@ -1,0 +1,147 @@
+"""What a figure shows of a sum: the chosen diagrams, each with its picture, its factor and its algebra."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from fractions import Fraction
+from itertools import islice
+from typing import NamedTuple
+
+from wickery.algebra.canonical import canonical
+from wickery.algebra.latex import latex
+from wickery.algebra.term import Monomial, Tensor, Term, monomial
+from wickery.diagram import Diagram
+from wickery.errors import WickeryError
+from wickery.expansion import Expansion
+from wickery.progress import report
+from wickery_render.blocks import Block, block_of
+from wickery_render.layout import picture
+from wickery_render.options import MOST_DIAGRAMS, Options, too_many
+from wickery_render.scene import Disc, Label, Scene
+from wickery_render.style import Style
+
+
+class Entry(NamedTuple):
+    number: int
+    diagram: Diagram
+    picture: Block
+
+
+class Sum(NamedTuple):
+    entries: tuple[Entry, ...]
+    question: str = ""  # in the notation
+    left_side: str = ""  # the same in LaTeX
+    remainder: str = ""
+    complete: bool = True  # whether every diagram is among the entries
+    notes: tuple[str, ...] = ()
+    caption: str = ""  # in LaTeX, under a table
+
+
+def with_names(scene: Scene) -> Scene:
+    """Its coordinates marked and named, for an author who wants to move one."""
+    dots = [Disc(at, 0.7, "mark") for _, at in scene.coordinates]
+    names = [
+        Label((x + 1.5, y + 1.5), rf"\text{{{name}}}", 5, "name", align="left")
+        for name, (x, y) in scene.coordinates
+    ]
+    return scene._replace(items=(*scene.items, *dots, *names))
+
+
+def entries_of(numbered: Sequence[tuple[int, Diagram]], options: Options) -> tuple[Entry, ...]:
+    for number, name in options.moves:
+        if number and number not in dict(numbered):
+            raise WickeryError(f"Cannot move {name} of diagram {number}, which is not drawn.")
+    entries = []
+    for done, (number, diagram) in enumerate(numbered):
+        moves = {name: shift for (of, name), shift in options.moves.items() if of in (None, number)}
+        scene = picture(diagram.shape, options.style, options.view, moves)
+        entries.append(
+            Entry(number, diagram, block_of(with_names(scene) if options.names else scene, f"d{number}"))
+        )
+        report("Laying out", done, len(numbered))
+    return tuple(entries)
+
+
+def sum_of(subject: Expansion | Diagram, options: Options) -> Sum:
+    """Takes no more of a stream of diagrams than the figure needs."""
+    needed = max(options.select) if options.select else MOST_DIAGRAMS
+    wanted = set(options.select or range(1, needed + 1))
+    found, count = {}, 0
+    for count, diagram in enumerate(
+        islice([subject] if isinstance(subject, Diagram) else subject, needed + 1), 1
+    ):
+        if count in wanted:
+            found[count] = diagram
+    if not options.select and count > needed:
+        raise too_many("this sum")
+    if options.select and count < needed:
+        raise WickeryError(
+            f"Cannot select diagram {needed}: there {'is' if count == 1 else 'are'} only {count}."
+        )
+    entries = entries_of([(number, found[number]) for number in options.select or found], options)
+    if isinstance(subject, Diagram):
+        return Sum(entries)
+    return Sum(
+        entries,
+        subject.question,
+        subject.question_latex,
+        subject.remainder,
+        len(found) == count,
+        subject.notes,
+    )
+
+
+def scalars(factors: Monomial) -> Monomial:
+    return tuple(
+        (factor, power) for factor, power in factors if isinstance(factor, Tensor) and not factor.indices
+    )
+
+
+def undrawn(diagram: Diagram) -> Monomial:
+    """The factors that the picture does not stand for, so that they must be written in front of it."""
+    family, nodes, lines = diagram.shape
+    if family == "tree":
+        return nodes[0].factors[1:]
+    whole = scalars(diagram.terms[0].factors) if diagram.terms else ()
+    if family == "network":  # its legs and lines hold the hyperparameters
+        return tuple(item for item in whole if item[0].name == "n")
+    # A Gaussian picture holds its tensors and covariances, and a power of the range for each closed loop.
+    drawn = [item for node in nodes if node.kind != "field" for item in node.factors]
+    drawn += [item for line in lines for item in line.factors]
+    in_picture = scalars(canonical(Term(Fraction(1), monomial(drawn))).factors)
+    return monomial([*whole, *((factor, -power) for factor, power in in_picture)])
+
+
+def factor_latex(diagram: Diagram, style: Style) -> str:
+    """What multiplies the picture."""
+    return latex((Term(diagram.coefficient, undrawn(diagram)),), symbols=style.symbols)
+
+
+def perms_latex(diagram: Diagram) -> str:
+    others = diagram.perms - 1
+    return rf"+ {others}\ \mathrm{{{'perm.' if others == 1 else 'perms.'}}}" if others else ""
+
+
+def algebra_latex(diagram: Diagram, style: Style) -> str:
+    """The diagram's whole value."""
+    value = latex(diagram.terms, symbols=style.symbols)
+    if diagram.perms == 1:
+        return value
+    return (rf"\left[{value}\right]" if len(diagram.terms) > 1 else value) + " " + perms_latex(diagram)
+
+
+def added(terms: Sequence[str]) -> str:
+    return (
+        " ".join(term if not k or term.startswith("-") else f"+ {term}" for k, term in enumerate(terms))
+        or "0"
+    )
+
+
+def tail(shown: Sum) -> list[str]:
+    """What an equation needs after its diagrams, to be true."""
+    return [r"\cdots"] * (not shown.complete) + [shown.remainder] * bool(shown.remainder)
+
+
+def right_side(shown: Sum, style: Style) -> str:
+    values = [algebra_latex(entry.diagram, style) for entry in shown.entries]
+    return added((values or ["0"]) + tail(shown))
