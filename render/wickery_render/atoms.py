@@ -74,13 +74,13 @@ def argument(latex: str, start: int) -> tuple[str, int]:
     return arguments[0] if head == "{" else latex[start:end].strip(), end
 
 
-def kind_of(head: str) -> str:
+def kind_of(head: str, arguments: tuple[str, ...]) -> str:
     if head in SPACES:
         return "space"
     if head in (r"\left", r"\right"):
         return "open" if head == r"\left" else "close"
     if big := BIG.fullmatch(head):
-        return {"l": "open", "r": "close", "": "ordinary"}[big[2]]
+        return {"l": "open", "r": "close"}.get(big[2]) or kind_of(arguments[0], ())
     return KINDS.get(head, "ordinary")
 
 
@@ -101,7 +101,7 @@ def atoms(latex: str) -> tuple[Atom, ...]:
                 above += raised
             else:
                 above += r"\prime " * script[1].count("'")
-        kind = kind_of(head)
+        kind = kind_of(head, arguments)
         if kind == "binary" and last not in ("ordinary", "close", "inner"):
             kind = "ordinary"  # a sign
         last = last if kind == "space" else kind

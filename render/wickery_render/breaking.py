@@ -24,15 +24,11 @@ def break_before(last: Atom, atom: Atom, depth: int) -> Break | None:
         return Break(0.5 * depth, "{}")  # the empty group keeps the spacing of a binary sign
     if last.kind == "punctuation":
         return Break(0.5 * depth, "")
-    if last.source in ("+", "-") or r"\mathrm{perm" in atom.source:
+    if last.source in ("+", "-") or last.source.isdigit() and atom.head.isdigit() or "perm" in atom.source:
         return None
     # An operator belongs with what it acts on, and a function with its argument.
-    acts = (
-        last.kind == "operator"
-        or last.head == r"\partial"
-        or last.source[-1].isalpha()
-        and atom.kind == "open"
-    )
+    call = last.kind == "ordinary" and not last.below and atom.head in ("(", "[")
+    acts = call or last.kind == "operator" or last.head == r"\partial"
     return Break(0.7 + 0.9 * depth + 1.5 * acts, r"\times ")
 
 

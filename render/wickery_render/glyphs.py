@@ -97,7 +97,7 @@ def named(font: str, name: str, size: float) -> Setting:
 @cache
 def mathtext(latex: str) -> Setting:
     """In units of which an em has EM."""
-    font = FontProperties("cmr10", size=EM, math_fontfamily="cm")
+    font = FontProperties(family="cmr10", size=EM, math_fontfamily="cm")
     try:
         with rc_context({"mathtext.default": "normal"}):
             width, height, depth, glyphs, rules = MathTextParser("path").parse(f"${latex}$", 72, font)
