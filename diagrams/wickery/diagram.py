@@ -6,6 +6,7 @@ from collections.abc import Callable
 from dataclasses import dataclass, field
 from fractions import Fraction
 from functools import cached_property
+from os import PathLike
 from typing import TYPE_CHECKING, Any, Literal, NamedTuple
 
 from wickery.algebra.term import Monomial, Polynomial
@@ -111,3 +112,14 @@ class Diagram:
         from wickery import render
 
         render.draw(self, ax, **options)
+
+    def save(self, path: str | PathLike[str], **options: Any) -> None:
+        """Write a figure. The suffix picks the format."""
+        from wickery import render
+
+        render.save(self, path, **options)
+
+    def _repr_mimebundle_(self, **_: Any) -> dict[str, str]:
+        from wickery import render
+
+        return render.notebook_diagram(self)

@@ -90,3 +90,13 @@ class Expansion:
         from wickery import render
 
         render.save(self, path, **options)
+
+    def __str__(self) -> str:
+        from wickery.listing import listing
+
+        return "\n".join(listing(self))
+
+    def _repr_mimebundle_(self, **_: Any) -> dict[str, str]:
+        from wickery import render
+
+        return render.notebook_expansion(self)

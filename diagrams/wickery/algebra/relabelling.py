@@ -2,8 +2,9 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable
 from fractions import Fraction
+from functools import cache
 from itertools import count
 from math import factorial
 from typing import NamedTuple
@@ -130,22 +131,24 @@ def orbit_sum(polynomial: Polynomial, perms: int, relabellings: Relabellings) ->
     return scale((term for image in images for term in image), Fraction(perms, len(images)))
 
 
-def block_candidates(relabellings: Relabellings, reading: Sequence[Index]) -> Iterator[Blocks]:
-    """Sets of blocks whose permutations are all relabellings, tried in the order the indices were typed."""
-    loose = [index for index in reading if index in relabellings.loose]
-    frame = (Term(Fraction(1), relabellings.frame),)
-    question = collect(frame)
-    for width in range(1, len(loose) // 2 + 1):
-        rows = [tuple(loose[start : start + width]) for start in range(0, len(loose) - width + 1, width)]
-        columns = [tuple(loose[start :: len(rows)][:width]) for start in range(len(rows))]
+@cache
+def block_candidates(loose: frozenset[Index], frame: Monomial) -> list[Blocks]:
+    """Sets of blocks whose permutations are all relabellings. Blocks are runs of the indices by name."""
+    names = sorted(loose, key=lambda index: (len(index.name), index.name))
+    question = collect([Term(Fraction(1), frame)])
+    found: list[Blocks] = []
+    for width in range(len(names) // 2, 0, -1):
+        rows = [tuple(names[start : start + width]) for start in range(0, len(names) - width + 1, width)]
+        columns = [tuple(names[start :: len(rows)][:width]) for start in range(len(rows))]
         for blocks in [rows, columns][: 1 + (width > 1)]:
             families: list[list[tuple[Index, ...]]] = []
             for block in blocks:
                 for family in families:
                     (swap,) = block_relabellings((family[0], block)).generators
-                    if collect([rename(frame[0], swap)]) == question:
+                    if collect([rename(question[0], swap)]) == question:
                         family.append(block)
                         break
                 else:
                     families.append([block])
-            yield from (tuple(family) for family in families if family[1:])
+            found += (tuple(family) for family in families if family[1:])
+    return found

@@ -1,0 +1,82 @@
+"""A sum of diagrams in which relabellings stay grouped, as perms[(a,b),(c,d)](…)."""
+
+from collections.abc import Iterable
+from fractions import Fraction
+from typing import NamedTuple
+
+from wickery.algebra.arithmetic import collect, scale
+from wickery.algebra.latex import latex
+from wickery.algebra.relabelling import (
+    Blocks,
+    Relabellings,
+    block_candidates,
+    block_relabellings,
+    orbit_size,
+    orbit_sum,
+)
+from wickery.algebra.symbolic import sympy_text
+from wickery.algebra.term import Polynomial, Term
+from wickery.algebra.text import text, text_pieces
+
+
+class Grouped(NamedTuple):
+    """The sum of the `count` distinct images of `terms` under the permutations of `blocks`."""
+
+    terms: Polynomial
+    blocks: Blocks = ()
+    count: int = 1
+
+
+def grouped(diagrams: Iterable[tuple[Polynomial, int]], relabellings: Relabellings) -> list[Grouped]:
+    """Diagrams are given as their terms and their perms. Those that no blocks can express are written out."""
+    plain: list[Term] = []
+    groups = []
+    for terms, perms in diagrams:
+        if perms > 1 and (terms := collect(terms)):
+            size = orbit_size(terms, relabellings)
+            candidates = block_candidates(relabellings.loose, relabellings.frame) if size > 1 else []
+            blocks = next((b for b in candidates if orbit_size(terms, block_relabellings(b)) == size), ())
+            if blocks:
+                groups.append(Grouped(scale(terms, Fraction(perms, size)), blocks, size))
+                continue
+        plain += orbit_sum(terms, perms, relabellings) if terms else ()
+    return [Grouped(collect(plain)), *groups]
+
+
+def _signed(pieces: list[str]) -> list[str]:
+    first, *rest = pieces or ["+ 0"]
+    return [first[2:] if first[0] == "+" else "-" + first[2:], *rest]
+
+
+def _blocks(blocks: Blocks) -> list[str]:
+    names = [",".join(index.name for index in block) for block in blocks]
+    return [f"({name})" if blocks[0][1:] else name for name in names]
+
+
+def grouped_text(groups: list[Grouped]) -> list[str]:
+    """The pieces of the sum in the notation, to be joined by spaces."""
+    pieces = []
+    for terms, blocks, _ in groups:
+        pieces += [f"+ perms[{','.join(_blocks(blocks))}]({text(terms)})"] if blocks else text_pieces(terms)
+    return _signed(pieces)
+
+
+def grouped_latex(groups: list[Grouped]) -> list[str]:
+    pieces = []
+    for terms, blocks, count in groups:
+        if blocks:
+            others = f"{count - 1} perm{'s' * (count > 2)}."
+            pieces.append(rf"+ \Big({latex(terms)} + \text{{{others}}}\Big)")
+        elif terms:
+            whole = latex(terms)
+            pieces.append(whole if whole.startswith("- ") else f"+ {whole}")
+    return _signed(pieces)
+
+
+def grouped_sympy_text(groups: list[Grouped]) -> str:
+    pieces = [
+        f"Perms({sympy_text(terms)}, {', '.join(_blocks(blocks))})" if blocks else sympy_text(terms)
+        for terms, blocks, _ in groups
+        if terms
+    ]
+    return " + ".join(pieces) or "0"

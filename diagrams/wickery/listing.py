@@ -1,0 +1,128 @@
+"""An expansion as lines of text, and as the data of its JSON."""
+
+from collections.abc import Iterator
+from itertools import chain, islice
+from typing import Any, Literal
+
+from wickery.algebra.grouped import Grouped, grouped, grouped_latex, grouped_sympy_text, grouped_text
+from wickery.algebra.presentation import index_names
+from wickery.algebra.term import Polynomial, indices_of
+from wickery.algebra.text import factor_text
+from wickery.diagram import Diagram, Shape
+from wickery.expansion import Expansion
+
+Detail = Literal["all", "summary", "total"]
+
+# Columns are sized on the first rows, so that a long listing can be a stream.
+_SIZING_ROWS = 200
+# A sum with more terms than this keeps its relabellings grouped in JSON too.
+_WRITTEN_OUT = 2000
+
+
+def _row(number: int, diagram: Diagram, latex: bool) -> list[str]:
+    power = diagram.n_power
+    return [
+        *map(str, (number, diagram.order, diagram.multiplicity, diagram.symmetry, diagram.perms)),
+        str(diagram.coefficient),
+        "1" if not power else "1/" * (power < 0) + "n" + f"^{abs(power)}" * (abs(power) > 1),
+        diagram.latex if latex else diagram.algebra,
+    ]
+
+
+def _table(header: list[str], rows: Iterator[list[str]], hidden: set[str]) -> Iterator[str]:
+    first = [header, *islice(rows, _SIZING_ROWS)]
+    widths = [max(len(row[column]) for row in first) for column in range(len(header) - 1)] + [0]
+    for row in chain(first, rows):
+        yield "  ".join(cell.rjust(w) for cell, w, name in zip(row, widths, header) if name not in hidden)
+
+
+def listing(expansion: Expansion, detail: Detail = "all", latex: bool = False) -> Iterator[str]:
+    """The question, a row for each diagram or order, and the sum."""
+    if detail == "summary":
+        rows = ([str(order), str(count), str(weight)] for order, count, weight in expansion.orders)
+        body = _table(["order", "diagrams", "weight"], rows, set())
+    elif detail == "all":
+        body = _diagrams(expansion, latex)
+    else:
+        body = _sum(_groups(expansion, written_out=expansion.relabellings.size == 1), latex)
+    first = next(body)  # so that a refusal comes before any output
+    yield expansion.question_latex if latex else expansion.question
+    yield from ("", first)
+    yield from body
+    yield from ["", *expansion.notes] if expansion.notes else ()
+
+
+def _groups(expansion: Expansion, written_out: bool) -> list[Grouped]:
+    if written_out:
+        return [Grouped(expansion.total)]
+    return grouped([(d.terms, d.perms) for d in expansion], expansion.relabellings)
+
+
+def _diagrams(expansion: Expansion, latex: bool) -> Iterator[str]:
+    seen: list[tuple[Polynomial, int]] = []
+
+    def rows() -> Iterator[list[str]]:
+        for number, diagram in enumerate(expansion, 1):
+            seen.append((diagram.terms, diagram.perms))
+            yield _row(number, diagram, latex)
+
+    header = ["#", "order", "multiplicity", "symmetry", "perms", "coefficient", "power", "algebra"]
+    table = _table(header, rows(), set() if expansion.relabellings.size > 1 else {"perms"})
+    heading = next(table)
+    yield from chain([heading], table) if seen else ["No diagrams."]
+    yield ""
+    yield from _sum(grouped(seen, expansion.relabellings), latex)
+
+
+def _sum(groups: list[Grouped], latex: bool) -> Iterator[str]:
+    pieces = grouped_latex(groups) if latex else grouped_text(groups)
+    short = sum(map(len, pieces)) < 100
+    yield "= " + (" " if short else "\n  ").join(pieces)
+
+
+def _graph(shape: Shape) -> dict[str, Any]:
+    names = index_names(index for item in (*shape.nodes, *shape.lines) for index in indices_of(item.factors))
+
+    def described(item: Any) -> dict[str, Any]:
+        factors = [factor_text(f, names) + f"^{power}" * (power != 1) for f, power in item.factors]
+        return {**item._asdict(), "factors": factors}
+
+    return {
+        "family": shape.family,
+        "nodes": list(map(described, shape.nodes)),
+        "lines": list(map(described, shape.lines)),
+    }
+
+
+def as_json(expansion: Expansion, detail: Detail = "all") -> dict[str, Any]:
+    result: dict[str, Any] = {"question": expansion.question}
+    if detail == "all":
+        result["diagrams"] = [
+            {
+                "order": d.order,
+                "multiplicity": d.multiplicity,
+                "symmetry": d.symmetry,
+                "perms": d.perms,
+                "coefficient": str(d.coefficient),
+                "n_power": d.n_power,
+                "algebra": d.algebra,
+                "latex": d.latex,
+                "graph": _graph(d.shape),
+            }
+            for d in expansion.diagrams
+        ]
+    if detail != "summary":
+        small = expansion.relabellings.size == 1 or (
+            sum(d.perms * len(d.terms) for d in expansion.diagrams) <= _WRITTEN_OUT
+        )
+        groups = _groups(expansion, written_out=small)
+        result["total"] = grouped_sympy_text(groups)
+        result["algebra"] = " ".join(grouped_text(groups))
+        result["latex"] = " ".join(grouped_latex(groups))
+    if detail != "total":
+        result["leading"] = expansion.leading
+        result["orders"] = [
+            {"order": order, "diagrams": count, "weight": str(weight)}
+            for order, count, weight in expansion.orders
+        ]
+    return {**result, "notes": list(expansion.notes)}
