@@ -5,18 +5,21 @@ Labels are text in which mathematics stands between dollar signs. Pass a user's 
 
 from __future__ import annotations
 
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Literal
 
 Scale = Literal["linear", "log"]
+_IN_MATH = {"\\": r"\backslash", "^": r"{}^\wedge", "~": r"\sim", **{c: "\\" + c for c in "_{}$"}}
 
 
 @dataclass(frozen=True)
 class Series:
     """Theory is a line, a simpler law beside it is dashed, and measurements are points with error bars.
 
-    Series of one `group` share a colour. A series without a group has a colour of its own.
+    Series of one `group` share a colour. A series without a group has a colour of its own. Series with one
+    label share an entry in the legend, and a series without a label has none.
     """
 
     label: str
@@ -47,5 +50,9 @@ class Plot:
 
 
 def literal(text: str) -> str:
-    """A label that shows `text` as it is."""
-    return text.replace("$", r"\$")
+    """A label that shows `text` as it is. TeX's text font lacks these characters, and its math fonts have them."""
+    return re.sub(
+        r"[\\^~_{}$<>|]+|[^ -~]+",
+        lambda run: "$" + "".join(f"{{{_IN_MATH.get(c, c)}}}" for c in run[0]) + "$",
+        " ".join(text.split()),
+    )

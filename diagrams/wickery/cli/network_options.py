@@ -1,7 +1,8 @@
-"""The options that describe a network, for every command that takes one."""
+"""The options that describe a network, for every command that takes one, and those of its plot."""
 
 from __future__ import annotations
 
+from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
 from typer import Option
@@ -32,6 +33,20 @@ LambdaW = Annotated[
 LambdaB = Annotated[str | None, _option("--lambda-b", "FORMULA", "The biases' learning rate. Default: 1.")]
 Width = Annotated[
     str | None, _option("--width", "N", "One width, or one for each hidden layer (64,128). n is the first.")
+]
+
+PlotFile = Annotated[
+    Path | None,
+    Option("--output", "-o", metavar="FILE", help="Plot to .svg, .pdf or .png.", rich_help_panel="Plot"),
+]
+PageWidth = Annotated[
+    str | None,
+    Option(
+        "--page-width",
+        metavar="LENGTH",
+        help="The most that the plot may take: 450pt by default, or 12cm, 86mm, 3.4in.",
+        rich_help_panel="Plot",
+    ),
 ]
 
 
