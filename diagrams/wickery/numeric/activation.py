@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property, lru_cache
@@ -91,6 +92,24 @@ class Activation:
         """The symbols in its slopes. With any, it has closed forms but no numerical values."""
         return tuple(sorted({s for piece in self.pieces for s in piece.free_symbols} - {Z}, key=str))
 
+    @cached_property
+    def parity(self) -> int | None:
+        """0 if it is seen to be even, and 1 if it is seen to be odd."""
+        if self.kinks == tuple(-kink for kink in reversed(self.kinks)):
+            pairs = [(piece.subs(Z, -Z), other) for piece, other in zip(self.pieces, self.pieces[::-1])]
+            for parity in (0, 1):
+                if all(mirrored == (-1) ** parity * other for mirrored, other in pairs):
+                    return parity
+        return None
+
+    @cached_property
+    def scale(self) -> float:
+        """The distance in z over which its pieces bend. A coarser grid could step over the bend."""
+        z = np.outer([-1, 1], np.geomspace(1e-9, 1e3, 2000))
+        third, fourth = np.abs(self(z, 3)), np.abs(self(z, 4))
+        finite = np.isfinite(third) & np.isfinite(fourth)
+        return float(third[finite].max() / fourth[finite].max()) if fourth[finite].any() else 1.0
+
     def jump(self, kink: int, order: int) -> sympy.Expr:
         """By how much the derivative of that order rises across the kink with that number."""
         return (self.derivative(order, kink + 1) - self.derivative(order, kink)).subs(Z, self.kinks[kink])
@@ -143,10 +162,12 @@ def _read(text: str) -> Activation:
             kinks.append(start)
             pieces.append(piece)
     result = Activation(text, tuple(kinks[1:]), tuple(pieces))
-    if not result.parameters:
+    names = [str(parameter) for parameter in result.parameters]
+    called = [name for name in names if name[1:] and re.search(rf"\b{re.escape(name)}\(", text)]
+    if not names:
         _check_finite(result)
-    elif not result.slopes:
-        name = str(result.parameters[0])
+    elif called or not result.slopes:  # tahn(z) is a slip, and not z times a slope
+        name = (called or names)[0]
         fix = nearest(name, ["z", *FUNCTIONS]) + " Only the slopes of a scale-invariant one may be symbols."
         raise WickeryError(f"The activation {text} has the unknown name {name}.", fix=fix)
     return result
@@ -220,11 +241,24 @@ def _without_overflow(piece: sympy.Expr) -> sympy.Expr:
     )
 
 
+def _poles(sigma: Activation) -> list[float]:
+    """The real zeros of polynomial denominators. Any other pole shows as an average that does not settle."""
+    ends = [-np.inf, *map(float, sigma.kinks), np.inf]
+    return [
+        float(root.real)
+        for piece, start, end in zip(sigma.pieces, ends, ends[1:])
+        for power in piece.atoms(sympy.Pow)
+        if power.exp.is_negative and power.base.is_polynomial(Z) and power.base.has(Z)
+        for root in np.roots([float(c) for c in sympy.Poly(power.base, Z).all_coeffs()])
+        if abs(root.imag) < 1e-7 and start <= root.real <= end
+    ]
+
+
 def _check_finite(sigma: Activation) -> None:
     points = np.linspace(-4, 4, 321)
     values = sigma(points)
-    if not np.isfinite(values).all():
-        where = min(points[~np.isfinite(values)], key=abs)
+    if missing := [*points[~np.isfinite(values)], *_poles(sigma)]:
+        where = min(missing, key=abs)
         fix = "An activation must be a real number for every real z."
         raise WickeryError(f"The activation {sigma} has no value at z = {where:.3g}.", fix=fix)
     for kink in range(len(sigma.kinks)):

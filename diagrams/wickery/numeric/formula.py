@@ -209,7 +209,8 @@ def numerical(expression: sympy.Expr, variable: sympy.Symbol) -> Callable[[Array
 
     def carefully(x: float) -> float:
         try:
-            return float(wide(mpmath.mpf(x)))
+            with mpmath.workdps(30):
+                return float(wide(mpmath.mpf(x)))
         except (ZeroDivisionError, TypeError, OverflowError):  # TypeError: a complex value
             return math.nan
 
