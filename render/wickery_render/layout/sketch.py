@@ -1,0 +1,135 @@
+"""What a view draws on: named points, wires, nodes and labels that are still to be placed."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Mapping, Sequence
+from typing import NamedTuple
+
+from wickery_render.glyphs import AXIS
+from wickery_render.layout.arcs import Arc, Route, crossings, cubics, wave
+from wickery_render.layout.labels import Note, Obstacles, Perch, place_label
+from wickery_render.scene import Box, Disc, Item, Label, Point, Scene, Stroke
+from wickery_render.style import Style
+from wickery_render.typeset import centred, label_bounds, measure
+
+WAVELENGTH, AMPLITUDE = 5.0, 1.3
+PADDING = 2.0  # between a node's outline and its name
+
+
+class Wire(NamedTuple):
+    route: Route
+    pen: str
+    ends: tuple[str, str]
+
+
+def xy(point: complex) -> Point:
+    return point.real, point.imag
+
+
+def box_size(latex: str, style: Style) -> complex:
+    """The width and height of a box for this name. Single letters all get the same square."""
+    width, height, depth = measure(latex, style.label_size)
+    side = 1.4 * style.label_size
+    return complex(max(side, width + 2 * PADDING), max(side, height + depth + 2 * PADDING))
+
+
+def disc_radius(latex: str, least: float, style: Style) -> float:
+    """Of a disc that holds this name."""
+    width, height, depth = measure(latex, style.label_size)
+    return max(least, abs(complex(width, height + depth)) / 2 + PADDING / 2)
+
+
+class Sketch:
+    """Wires pass under those drawn before them, and nodes cover the ends of their wires."""
+
+    def __init__(self, style: Style, moves: Mapping[str, Point]) -> None:
+        self.style, self.moves = style, moves
+        self.points: dict[str, complex] = {}
+        self.wires: list[Wire] = []
+        self.nodes: list[Disc | Box] = []
+        self.texts: list[Label] = []
+        self.notes: list[Note] = []
+
+    def pin(self, name: str, at: complex) -> complex:
+        """Name a point. Gives where it is once the author has moved it."""
+        self.points[name] = at + complex(*self.moves.get(name, (0, 0)))
+        return self.points[name]
+
+    def wire(self, route: Route, pen: str, start: str = "", end: str = "") -> None:
+        if route := tuple([arc for arc in route if abs(arc.end - arc.start) > 1e-6]):
+            self.wires.append(Wire(route, pen, (start, end)))
+
+    def disc(self, name: str, radius: float, pen: str, latex: str = "") -> None:
+        self.nodes.append(Disc(xy(self.points[name]), radius, pen, name))
+        self._inscribe(name, latex)
+
+    def box(self, name: str, latex: str) -> None:
+        self.nodes.append(Box(xy(self.points[name]), *xy(box_size(latex, self.style)), "tensor", name))
+        self._inscribe(name, latex)
+
+    def dot(self, at: complex, anchor: str = "") -> None:
+        self.nodes.append(Disc(xy(at), self.style.dot_radius, "dot", anchor))
+
+    def _inscribe(self, name: str, latex: str) -> None:
+        if latex:
+            self.texts.append(centred(xy(self.points[name]), latex, self.style.label_size, anchor=name))
+
+    def text(self, at: complex, latex: str, size: float, anchor: str = "") -> None:
+        """Mathematics whose axis starts at a point."""
+        self.texts.append(Label((at.real, at.imag - AXIS * size), latex, size, "label", anchor, "left"))
+
+    def note(self, latex: str, perches: Iterable[Perch], anchor: str = "", pen: str = "label") -> None:
+        """A label for the first of the perches that has room."""
+        if latex:
+            self.notes.append(Note(latex, perches, anchor, pen))
+
+    def scene(self) -> Scene:
+        items: list[Item] = []
+        for (route, pen, ends), gaps in zip(self.wires, _gaps(self.wires, self.nodes)):
+            points = wave(route, WAVELENGTH, AMPLITUDE) if pen == "wave" else cubics(route)
+            items.append(Stroke(tuple([(z.real, z.imag) for z in points]), pen, ends, tuple(map(xy, gaps))))
+        items += [*self.nodes, *self.texts]
+        if self.notes:
+            lines = [(wire.route, AMPLITUDE * (wire.pen == "wave")) for wire in self.wires]
+            obstacles = Obstacles(lines, self.nodes, map(label_bounds, self.texts))
+            items += [place_label(note, obstacles, self.style) for note in self.notes]
+        return Scene(tuple(items), tuple((name, xy(at)) for name, at in self.points.items()))
+
+
+def _covers(node: Disc | Box, point: complex) -> bool:
+    away = point - complex(*node.at)
+    if isinstance(node, Disc):
+        return abs(away) <= node.radius
+    return abs(away.real) <= node.width / 2 and abs(away.imag) <= node.height / 2
+
+
+def _gaps(wires: Sequence[Wire], nodes: Sequence[Disc | Box]) -> list[list[complex]]:
+    """For each wire, where it passes under another. A sweep from left to right finds the arcs that may meet."""
+    spans: list[tuple[float, float, float, float, int, Arc]] = []
+    for number, wire in enumerate(wires):
+        for arc in wire.route:
+            (start, end, bend), bulge = arc, 1e-6
+            if bend:
+                bulge += arc.sagitta
+            left, right = (start.real, end.real) if start.real < end.real else (end.real, start.real)
+            bottom, top = (start.imag, end.imag) if start.imag < end.imag else (end.imag, start.imag)
+            spans.append((left - bulge, right + bulge, bottom - bulge, top + bulge, number, arc))
+    spans.sort(key=lambda span: span[0])
+    gaps: list[list[complex]] = [[] for _ in wires]
+    for count, (_, right, bottom, top, first, arc) in enumerate(spans, 1):
+        for k in range(count, len(spans)):
+            left, _, low, high, second, other = spans[k]
+            if left > right:
+                break
+            if first == second or low > top or high < bottom:
+                continue
+            for point in crossings(arc, other):
+                under = gaps[max(first, second)]
+                ends = [
+                    end for w in (first, second) for end in (wires[w].route[0].start, wires[w].route[-1].end)
+                ]
+                if all(abs(point - p) > 0.05 for p in ends + under) and not any(
+                    _covers(n, point) for n in nodes
+                ):
+                    under.append(point)
+    return gaps
