@@ -11,7 +11,7 @@ from functools import cache
 from typing import NamedTuple
 
 from wickery.algebra.term import LONE, Term, fixed, free, monomial, product_of
-from wickery.learning.trees import growth, is_node, kernel_orders, leaves_of, nodes_of
+from wickery.learning.trees import growth, kernel_orders, nodes_of, sprouted
 from wickery.reading.kernels import KERNELS, field
 
 WATCHED = free("x")  # the output whose change is asked for
@@ -64,8 +64,8 @@ def _grown(tree: Term, steps: tuple[range, ...]) -> Iterator[tuple[Term, tuple[r
     for added, changes in zip(range(1, LARGEST_TREE - size + 1), growth((tree,))):
         numbers = range(size, size + added)
         for change in changes:
-            leaves = [(field(LONE, fixed(k), (e,)), 1) for k, e in zip(numbers, leaves_of(change.factors))]
-            factors = monomial([*(item for item in change.factors if is_node(item[0])), *leaves])
+            nodes, new = sprouted(change.factors)
+            factors = monomial([*nodes, *((field(LONE, fixed(k), (e,)), 1) for k, e in zip(numbers, new))])
             yield Term(change.coefficient, factors), (*steps, numbers)
             yield from _grown(Term(change.coefficient, factors), (*steps, numbers))
 

@@ -10,15 +10,13 @@ from itertools import count, permutations
 
 from wickery.algebra.arithmetic import collect
 from wickery.algebra.canonical import bound_indices
-from wickery.algebra.term import Index, Monomial, Polynomial, Tensor, Term, direction, monomial
+from wickery.algebra.term import Factor, Index, Monomial, Polynomial, Tensor, Term, direction, monomial
 from wickery.diagram import Line, Node, Shape
 from wickery.errors import WickeryError
 from wickery.progress import report
 from wickery.reading.kernels import KERNELS, field
 
-# A new leaf, by its direction alone. It is fixed before the step, so no leaf of that step attaches to it.
-LEAF = "step leaf"
-MAX_WORK = 200_000
+MAX_WORK = 150_000  # factors in all the trees that growing labels
 
 
 def is_node(factor: object) -> bool:
@@ -35,22 +33,25 @@ def directions_of(node: Tensor) -> tuple[Index, ...]:
     return node.indices[2:]
 
 
-def leaves_of(factors: Monomial) -> list[Index]:
-    return [f.indices[0] for f, _ in factors if isinstance(f, Tensor) and f.name == LEAF]
-
-
 def unused_number(factors: Monomial) -> int:
     return max((index.number for index in bound_indices(factors)), default=-1) + 1
 
 
+def buds_of(factor: Factor) -> int:
+    """How many leaves a step has attached to a node. Until they sprout, they are its `derivative`.
+
+    That keeps trees small while they are compared. It is enough, because the step's direction is fixed
+    beforehand, so that none of its leaves attaches to another.
+    """
+    return sum(factor.derivative) if isinstance(factor, Tensor) else 0
+
+
 def _attach(term: Term, order: int) -> Iterator[Term]:
     """The product rule for one more leaf, which is the one that brings the series to `order`."""
-    new = direction(unused_number(term.factors))
     for node, power in term.factors:
         if isinstance(node, Tensor) and is_node(node):
-            neuron, sample, *directions = node.indices
-            grown = field(neuron, sample, (*directions, new), node.layer)
-            factors = monomial([*term.factors, (node, -1), (grown, 1), (Tensor(LEAF, (new,)), 1)])
+            grown = node._replace(name="z", derivative=(buds_of(node) + 1,))
+            factors = monomial([*term.factors, (node, -1), (grown, 1)])
             yield Term(term.coefficient * Fraction(-power, order), factors, term.copies * power)
 
 
@@ -58,16 +59,26 @@ def growth(trees: Polynomial) -> Iterator[Polynomial]:
     """The coefficients of eta, eta^2, ... in the change of the trees. `copies` counts the ways to attach."""
     work = 0
     for order in count(1):
-        # Each tree is grown at each of its factors, and the result is labelled.
         work += sum(len(term.factors) ** 2 for term in trees)
         if work > MAX_WORK:
             raise WickeryError(
-                f"Order {order} has too many trees: the order before it has {len(trees):,}.",
+                f"Order {order} has too many trees: there are {len(trees):,} in the order before.",
                 fix="Lower --order, or ask for the terms of a sum one at a time.",
             )
         report("Growing trees", order - 1)
         trees = collect(grown for term in trees for grown in _attach(term, order))
         yield trees
+
+
+def sprouted(factors: Monomial) -> tuple[Monomial, list[Index]]:
+    """The factors with a new direction for each bud, and those directions. Each wants a leaf."""
+    numbers, new = count(unused_number(factors)), list[Index]()
+    result = [item for item in factors if not buds_of(item[0])]
+    for node in filter(buds_of, nodes_of(factors)):
+        own = [direction(next(numbers)) for _ in range(buds_of(node))]
+        result.append((field(node.indices[0], node.indices[1], [*directions_of(node), *own], node.layer), 1))
+        new += own
+    return monomial(result), new
 
 
 def kernel_orders(nodes: Sequence[Tensor]) -> Iterator[tuple[str, tuple[int, ...]]]:

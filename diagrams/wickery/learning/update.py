@@ -1,14 +1,17 @@
 """The change of an observable in one gradient step, as trees."""
 
+import math
 import re
 from collections.abc import Iterator
 from fractions import Fraction
+from functools import cache
 from itertools import count, islice
 from numbers import Integral
 
 from wickery.algebra.arithmetic import collect, joined
 from wickery.algebra.canonical import components
 from wickery.algebra.graph import graph_of
+from wickery.algebra.layers import level
 from wickery.algebra.presentation import written
 from wickery.algebra.substitution import renamed
 from wickery.algebra.term import (
@@ -29,13 +32,13 @@ from wickery.diagram import Diagram, Node, Shape
 from wickery.errors import WickeryError
 from wickery.expansion import Expansion
 from wickery.learning.trees import (
-    LEAF,
+    buds_of,
     directions_of,
     growth,
     is_node,
     kernel_orders,
-    leaves_of,
     nodes_of,
+    sprouted,
     tree_shape,
     unused_number,
 )
@@ -51,14 +54,35 @@ NOTES = (
 )
 
 
-def _with_leaves(term: Term) -> Term:
-    """Write out each new leaf as an output's derivative times its error, summed over the training set."""
-    numbers = count(unused_number(term.factors))
-    factors = [item for item in term.factors if item[0].name != LEAF]
-    for along in leaves_of(term.factors):
+def _with_leaves(term: Term, top: str) -> Term:
+    """Give each bud its leaf: an output's derivative times its error, summed over the training set."""
+    nodes, new = sprouted(term.factors)
+    numbers, factors = count(unused_number(nodes)), list(nodes)
+    for along in new:
         place = summed(next(numbers), "n"), summed(next(numbers), "N")
-        factors += [(field(*place, [along]), 1), (Tensor("eps", place), 1)]
+        factors += [(field(*place, [along], top), 1), (Tensor("eps", place, layer=top), 1)]
     return Term(term.coefficient, monomial(factors), term.copies)
+
+
+def _symmetry(term: Term) -> int:
+    """The automorphisms of a tree, with those of the buds on each node."""
+    budded = [(buds_of(factor), power) for factor, power in term.factors if buds_of(factor)]
+    own = math.prod(math.factorial(buds) ** power * math.factorial(power) for buds, power in budded)
+    return own * graph_of(term.factors).labelling().automorphisms
+
+
+def _trees(change: Polynomial, top: str) -> Iterator[tuple[Term, int]]:
+    """Each distinct tree with its leaves, and its symmetry."""
+    if any(node.name == "eps" for term in change for node in nodes_of(term.factors)):
+        # The question's own errors look like the new leaves, so more trees may be alike than were.
+        return ((tree, _symmetry(tree)) for tree in collect(_with_leaves(term, top) for term in change))
+    return ((_with_leaves(term, top), _symmetry(term)) for term in change)
+
+
+def _top_layer(polynomial: Polynomial) -> str:
+    """The layer of the outputs that are trained: the highest that is named, and l unless they are numbered."""
+    layers = {node.layer for term in polynomial for node in nodes_of(term.factors)}
+    return max(layers if any(map(str.isdigit, layers)) else layers | {""}, key=level)
 
 
 def _kernel(nodes: list[Tensor]) -> Tensor | None:
@@ -100,7 +124,7 @@ def _shape(term: Term, printed: Term) -> Shape:
         label = Tensor("z", output.indices[:2], layer=output.layer)
         error = label._replace(name="eps")
         private = all(index.kind == SUMMED and everywhere.count(index) == 2 for index in label.indices)
-        if private and len(directions_of(output)) == 1 and error in errors:
+        if private and directions_of(output) and error in errors:
             errors.remove(label := error)
         drawn.append((node(label.name, label), directions_of(output)))
     drawn += [(node("eps", error), ()) for error in errors]
@@ -108,18 +132,18 @@ def _shape(term: Term, printed: Term) -> Shape:
     return tree_shape([node for node, _ in drawn], [directions for _, directions in drawn], front)
 
 
-def _diagram(term: Term, order: int) -> Diagram:
+def _diagram(term: Term, symmetry: int, order: int) -> Diagram:
     whole = joined(term, Term(Fraction(1), ((Tensor("eta"), order),)))
-    printed = _named(whole)
+    printed = cache(lambda: _named(whole))
     return Diagram(
         order=order,
         multiplicity=term.copies,
-        symmetry=graph_of(term.factors).labelling().automorphisms,
+        symmetry=symmetry,
         perms=1,
         coefficient=term.coefficient,
         n_power=n_power(term),
-        build_shape=lambda: _shape(whole, printed),
-        build_terms=lambda: (printed,),
+        build_shape=lambda: _shape(whole, printed()),
+        build_terms=lambda: (printed(),),
     )
 
 
@@ -127,7 +151,7 @@ def _check_trees(polynomial: Polynomial) -> None:
     for factor, _ in (item for term in polynomial for item in term.factors):
         if not isinstance(factor, Tensor) or factor.derivative or factor.indices and factor.name in NO_TREES:
             raise WickeryError(
-                f"{factor.name} changes in a step, but it is no tree of outputs.",
+                f"{factor.name if isinstance(factor, Tensor) else 'An average'} is no tree of outputs.",
                 fix="Give a polynomial in z, eps, H, dH, ddIH, ddIIH, grad and constants.",
             )
 
@@ -148,11 +172,12 @@ def update(question: str, order: int | None = None) -> Expansion:
         )
     problem = read_observable(question)
     _check_trees(problem.polynomial)
+    top = _top_layer(problem.polynomial)
     changes = list(islice(growth(problem.polynomial), order))
 
     def diagrams() -> Iterator[Diagram]:
         for power, change in enumerate(changes, 1):
-            yield from (_diagram(term, power) for term in collect(map(_with_leaves, change)))
+            yield from (_diagram(tree, symmetry, power) for tree, symmetry in _trees(change, top))
 
     still = ["The question holds no output, error or kernel, so a step leaves it as it is."] * (
         not changes[0]
@@ -163,6 +188,6 @@ def update(question: str, order: int | None = None) -> Expansion:
         rf"\Delta {latex}" if re.fullmatch(r"\w+\[[^]]*]", problem.question) else rf"\Delta\Big[{latex}\Big]",
         diagrams,
         add_up=lambda: tuple(term for diagram in diagrams() for term in diagram.terms),
-        notes=(*still, *NOTES),
+        notes=(*still, *NOTES, *[f"The outputs are those of layer {top}."] * bool(top)),
         remainder=rf"O(\eta^{{{order + 1}}})",
     )
