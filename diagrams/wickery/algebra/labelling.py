@@ -10,6 +10,29 @@ class Labelling(NamedTuple):
     generators: list[list[int]]  # of the automorphism group, each as the image of every node
 
 
+def refine(colours: Sequence[int], edges: Sequence[tuple[int, int, int]]) -> list[int]:
+    """Finer colours, such that nodes of one colour have equally many edges of each colour to each colour."""
+    count = len(colours)
+    around: list[list[tuple[int, int]]] = [[] for _ in colours]
+    for u, v, colour in edges:
+        around[u].append((v, colour * count))
+        around[v].append((u, colour * count))
+    return _refined(colours, around)
+
+
+def _refined(keys: Sequence[object], around: list[list[tuple[int, int]]]) -> list[int]:
+    cells = 0
+    while True:
+        first: dict[object, int] = {}
+        for position, key in enumerate(sorted(keys)):  # type: ignore[type-var]
+            first.setdefault(key, position)
+        rank = [first[key] for key in keys]
+        if len(first) in (cells, len(keys)):
+            return rank
+        cells = len(first)
+        keys = [(r, *sorted([rank[v] + c for v, c in near])) for r, near in zip(rank, around)]
+
+
 def label(colours: Sequence[int], edges: Sequence[tuple[int, int, int]]) -> Labelling:
     """Edges are (node, node, colour), undirected, and may repeat."""
     count = len(colours)
@@ -17,18 +40,6 @@ def label(colours: Sequence[int], edges: Sequence[tuple[int, int, int]]) -> Labe
     for u, v, colour in edges:
         around[u].append((v, colour * count))
         around[v].append((u, colour * count))
-
-    def refine(keys: Sequence[object]) -> list[int]:
-        cells = 0
-        while True:
-            first: dict[object, int] = {}
-            for position, key in enumerate(sorted(keys)):  # type: ignore[type-var]
-                first.setdefault(key, position)
-            rank = [first[key] for key in keys]
-            if len(first) in (cells, count):
-                return rank
-            cells = len(first)
-            keys = [(r, *sorted([rank[v] + c for v, c in near])) for r, near in zip(rank, around)]
 
     generators: list[list[int]] = []
     leaves: dict[tuple[tuple[int, ...], ...], tuple[list[int], list[int]]] = {}
@@ -59,11 +70,11 @@ def label(colours: Sequence[int], edges: Sequence[tuple[int, int, int]]) -> Labe
             if rank[node] == cell and not (tried and node in orbit(tried, path)):
                 tried.append(node)
                 split = [r + (r == cell and v != node) for v, r in enumerate(rank)]
-                if (depth := search(refine(split), [*path, node])) < len(path):
+                if (depth := search(_refined(split, around), [*path, node])) < len(path):
                     return depth
         return len(path)
 
-    search(refine(colours), [])
+    search(_refined(colours, around), [])
     first_path = next(iter(leaves.values()))[1]
     automorphisms = 1
     for depth, node in enumerate(first_path):

@@ -1,0 +1,139 @@
+"""Run the walk through a product: to stream its diagrams, to count them on all cores, or to forecast how many."""
+
+from __future__ import annotations
+
+import os
+from collections import Counter
+from collections.abc import Callable, Iterator
+from fractions import Fraction
+from math import prod
+from typing import NamedTuple
+
+from wickery.algebra.compiled import Ints, Kernel
+from wickery.wick import generate, rivals, strands
+from wickery.wick.products import Product
+from wickery.wick.tables import LineTables, new_walk
+from wickery.wick.walk import (
+    DEPTH,
+    FINISHED,
+    FORECAST,
+    NEEDS_STABILISER,
+    RECORDS,
+    RETEST,
+    STEPS,
+    Walk,
+)
+
+KERNEL = Kernel(generate.generate, rivals, strands)
+# Steps between two looks at the clock, the limit and the keyboard.
+PLAIN_STEPS, COMPILED_STEPS = 1000, 200_000
+# A product that takes more steps than this is forecast, and then shared among the cores.
+SMALL_JOB = 20_000
+SAMPLE = 40
+
+
+class Factors(NamedTuple):
+    """What many diagrams of a product have in common."""
+
+    symmetry: int
+    coefficient: Fraction  # of its lines
+    n_power: int  # of its lines and loops
+
+
+class Search:
+    def __init__(self, product: Product, lines: LineTables, **options: int) -> None:
+        self.product, self.lines = product, lines
+        walk, self.stabilisers = new_walk(product, lines)
+        self.walk: Walk = walk._replace(**options)  # type: ignore[arg-type]
+        self.head = walk.width - walk.lines
+        self.steps, self.finished = 0, False
+
+    def batches(self) -> Iterator[Ints]:
+        """The records, a few milliseconds' worth at a time."""
+        w, stretch = self.walk, 1
+        while not self.finished:
+            # A test of rivals that runs out of steps starts again, so it must be given more.
+            stretch = 2 * stretch if w.status[RETEST] else 1
+            steps = w.status[STEPS] = stretch * (COMPILED_STEPS if KERNEL.native else PLAIN_STEPS)
+            w.status[RECORDS] = 0
+            while (outcome := KERNEL(w)) == NEEDS_STABILISER:
+                self.stabilisers.extend(w.place[w.status[DEPTH]])
+            self.steps += steps - w.status[STEPS]
+            self.finished = outcome == FINISHED
+            yield w.records[: w.status[RECORDS] * w.width]
+
+    def heads(self, batch: Ints) -> Iterator[tuple[int, ...]]:
+        """The entries of each record that stand before its lines."""
+        return zip(*(batch[entry :: self.walk.width] for entry in range(self.head)))
+
+    def factors(self, head: tuple[int, ...]) -> Factors:
+        limbs = self.walk.limbs
+        weight = prod(map(pow, self.lines.weights, head[limbs:-1]), start=Fraction(1))
+        return Factors(prod(head[:limbs]) * self.product.idle, weight, head[-1])
+
+
+def diagrams(product: Product, lines: LineTables) -> Iterator[tuple[Factors, Ints]]:
+    """Each diagram's factors, and its lines."""
+    search = Search(product, lines)
+    width, known = search.walk.width, dict[tuple[int, ...], Factors]()
+    for batch in search.batches():
+        for start, head in zip(range(0, len(batch), width), search.heads(batch)):
+            factors = known.get(head) or known.setdefault(head, search.factors(head))
+            yield factors, batch[start + search.head : start + width]
+
+
+def forecast(product: Product, lines: LineTables, enough: int, tick: Callable[[], None]) -> int:
+    """About how many diagrams there are, from a sample of the walk, or some number past `enough`."""
+    search = Search(product, lines, sample=SAMPLE)
+    for _ in search.batches():
+        tick()
+        if search.walk.status[FORECAST] > enough:
+            break
+    return search.walk.status[FORECAST]
+
+
+def _in_shares(product: Product, lines: LineTables, tick: Callable[[int], None]) -> Counter[tuple[int, ...]]:
+    """Compiled walks run side by side in threads. The caller's own takes the first share."""
+    from threading import Event, Thread
+
+    cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+    searches = [Search(product, lines, share=share, shares=cores) for share in range(cores)]
+    tallies = [Counter[tuple[int, ...]]() for _ in searches]
+    found, stop = [0] * cores, Event()
+
+    def work(share: int) -> None:
+        search = searches[share]
+        for batch in search.batches():
+            tallies[share].update(search.heads(batch))
+            found[share] += len(batch) // search.walk.width
+            if share == 0:
+                tick(sum(found))
+            if stop.is_set():
+                return
+
+    threads = [Thread(target=work, args=(share,)) for share in range(1, cores)]
+    try:
+        for thread in threads:
+            thread.start()
+        work(0)
+        for thread in threads:
+            thread.join()
+    finally:
+        stop.set()
+    assert all(search.finished for search in searches)
+    return sum(tallies, Counter())
+
+
+def count(
+    product: Product, lines: LineTables, tick: Callable[[int], None], before_long_job: Callable[[], None]
+) -> list[tuple[Factors, int]]:
+    """Generate every diagram, and tally them by their factors. `tick` is told how many there are so far."""
+    search, tally = Search(product, lines), Counter[tuple[int, ...]]()
+    for batch in search.batches():
+        tally.update(search.heads(batch))
+        if KERNEL.native and search.steps > SMALL_JOB and not search.finished:
+            before_long_job()
+            tally = _in_shares(product, lines, tick)
+            break
+        tick(tally.total())
+    return [(search.factors(head), number) for head, number in tally.items()]
