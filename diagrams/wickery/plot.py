@@ -50,7 +50,7 @@ class Plot:
 
 
 def literal(text: str) -> str:
-    """A label that shows `text` as it is. TeX's text font lacks these characters, and its math fonts have them."""
+    """A label that shows `text` as it is. What TeX's text font lacks is taken from its math fonts."""
     return re.sub(
         r"[\\^~_{}$<>|]+|[^ -~]+",
         lambda run: "$" + "".join(f"{{{_IN_MATH.get(c, c)}}}" for c in run[0]) + "$",

@@ -3,10 +3,11 @@
 from __future__ import annotations
 
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING, Annotated, Any, Protocol
 
 from typer import Option
 
+from wickery.cli.common import emit_json, say
 from wickery.errors import WickeryError
 
 if TYPE_CHECKING:
@@ -70,3 +71,23 @@ def network_from(
     from wickery.numeric.network import Network
 
     return Network(depth, activation, inputs, cw, cb, lambda_w, lambda_b, width)
+
+
+def check_plot(output: Path | None, page_width: str | None) -> None:
+    """Refuse a plot that could not be written, before the work starts."""
+    if output:
+        from wickery import render
+
+        render.check_plot_target(output)
+        render.check_figures([], page_width=page_width)
+
+
+class Result(Protocol):
+    def to_json(self) -> dict[str, Any]: ...
+
+
+def show(result: Result, as_json: bool) -> None:
+    if as_json:
+        emit_json(result.to_json())
+    else:
+        say(repr(result))

@@ -169,7 +169,7 @@ class Network:
         }
         return Network(**(same | self._given | changes))
 
-    def conventions(self) -> list[str]:
+    def conventions(self, widths: bool = True) -> list[str]:
         """What a reader needs to compare a result with another program's."""
         samples, dimension = self.inputs.shape
         values = ", ".join(f"{s.name} = {s.text}" for s in (self.cw, self.cb, self.lambda_w, self.lambda_b))
@@ -183,7 +183,7 @@ class Network:
             lines.append(f"By default: {'; '.join(self._defaults)}.")
         if self._widths and len(self._widths) > 1:
             lines.append(f"The hidden widths are {', '.join(map(str, self._widths))}, and n is the first.")
-        elif self._widths:
+        elif self._widths and widths:
             lines.append(f"Every layer has n = {self.n} neurons.")
         lines.append(f"{samples} sample{'s' * (samples > 1)} of dimension {dimension}, counted from 0.")
         return lines + [f"In {self.table.source}, {note}." for note in self.table.notes]

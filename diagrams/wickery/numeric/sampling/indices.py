@@ -1,0 +1,149 @@
+"""What an index ranges over, read from the slots it stands in, and traces written out as sums."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from dataclasses import replace
+
+from wickery.errors import WickeryError
+from wickery.notation.syntax import (
+    Add,
+    Bracket,
+    Call,
+    Multiply,
+    Name,
+    Number,
+    Operator,
+    Power,
+    Slot,
+    Syntax,
+    children,
+    flat,
+)
+from wickery.numeric.sampling.names import signature
+from wickery.numeric.sampling.observables import fresh
+
+SAMPLES = -1  # an index ranges over these, or over a layer's neurons, where layer 0 is the input
+MAX_POWER = 100
+
+
+def layer_of(label: str, top: int) -> int:
+    return top + int(label[1:] or 0) if label[:1] in ("", "l") else int(label)
+
+
+def as_name(node: Call) -> Name:
+    """sigma(z[i,a]) as sigma[i,a]."""
+    match node:
+        case Call(Name("sigma", (), primes, layer), (Name("z", slots, 0, own),)) if (
+            not layer or not own or layer == own
+        ):
+            return Name("sigma", slots, primes, layer or own, place=node.place)
+    raise WickeryError(
+        f"The function {node.function.name} is symbolic here, so it cannot be sampled.",
+        node.place,
+        "Write it out in z and sigma.",
+    )
+
+
+def uses(node: Syntax, top: int, bound: frozenset[str] = frozenset()) -> Iterator[tuple[Slot, int | Slot]]:
+    """Each index that is not bound inside, with its range, or with its partner if it stands in a delta."""
+    if isinstance(node, Call):
+        node = as_name(node)
+    if isinstance(node, Name):
+        layer, slots = layer_of(node.layer, top), flat(node.slots)
+        ranges: dict[str, int] = {"s": SAMPLES, "x": 0, "n": layer, "m": layer - 1}
+        for k, (slot, kind) in enumerate(zip(slots, signature(node))):
+            if slot.name not in bound:
+                yield slot, slots[1 - k] if kind == "?" else ranges[kind]
+        return
+    if isinstance(node, Operator) and node.name == "tr":
+        yield from uses(trace_as_sum(node), top, bound)
+        return
+    if isinstance(node, Operator) and node.name == "sum":
+        bound |= {str(slot.name) for slot in flat(node.slots)}
+    if isinstance(node, Operator) and node.name == "diff":
+        yield from ((slot, SAMPLES) for slot in flat(node.slots) if slot.name not in bound)
+    for child in children(node):
+        yield from uses(child, top, bound)
+
+
+def ranges_of(name: str | int, body: Syntax, top: int, outer: dict[str, int]) -> set[int]:
+    """The ranges of the slots that an index stands in, or is tied to by deltas. `outer` holds known ones."""
+    found, tied, waiting = set(), {name}, [name]
+    places = list(uses(_without_sums(body), top))
+    while waiting:
+        current = waiting.pop()
+        for slot, kind in places:
+            if slot.name != current:
+                continue
+            if isinstance(kind, int):
+                found.add(kind)
+            elif isinstance(kind.name, str) and kind.name not in tied:
+                tied.add(kind.name)
+                waiting.append(kind.name)
+    own = {kind for slot, kind in uses(body, top) if slot.name == name and isinstance(kind, int)}
+    return own or found | {
+        outer[other] for other in tied - {name} if isinstance(other, str) and other in outer
+    }
+
+
+def _without_sums(node: Syntax) -> Syntax:
+    """All the names in an expression side by side, so that deltas can be followed into inner sums."""
+    if isinstance(node, Name | Call) or (isinstance(node, Operator) and node.name == "tr"):
+        return node
+    return Multiply(tuple((1, _without_sums(child)) for child in children(node)))
+
+
+def is_averaged(name: str, node: Syntax, top: int) -> bool:
+    """Whether the index stands inside an average."""
+    if isinstance(node, Bracket):
+        return any(slot.name == name for slot, _ in uses(node, top))
+    if isinstance(node, Operator) and node.name == "tr":
+        return False
+    return any(is_averaged(name, child, top) for child in children(node))
+
+
+def whole_power(node: Power) -> int:
+    match node.exponent:
+        case Number(value) | Add(((1, Number(value)),)):
+            power = value
+        case Add(((-1, Number(value)),)):
+            power = -value
+        case _:
+            raise WickeryError("An exponent must be a whole number.", node.exponent.place)
+    if power.denominator != 1 or abs(power) > MAX_POWER:
+        raise WickeryError(f"An exponent must be a whole number up to {MAX_POWER}.", node.exponent.place)
+    return int(power)
+
+
+def trace_as_sum(trace: Operator) -> Syntax:
+    def is_matrix(node: Syntax) -> bool:
+        if isinstance(node, Name):
+            return not node.slots and node.name not in ("n", "N", "CW", "Cb", "lambdaW", "lambdab")
+        return not isinstance(node, Operator) and any(map(is_matrix, children(node)))
+
+    def index() -> Slot:
+        return Slot(f"trace index {fresh()}", place=trace.place)
+
+    def chain(factors: list[Syntax], row: Slot, column: Slot) -> Syntax:
+        ends = [row, *(index() for _ in factors[1:]), column]
+        product = Multiply(tuple((1, entry(f, a, b)) for f, a, b in zip(factors, ends, ends[1:])))
+        return Operator("sum", tuple(ends[1:-1]), product, place=trace.place)
+
+    def entry(node: Syntax, row: Slot, column: Slot) -> Syntax:
+        match node:
+            case Name() if is_matrix(node):
+                return replace(node, slots=(row, column))
+            case Power(base, Name("T")):
+                return entry(base, column, row)
+            case Power(base, _) if is_matrix(base) and whole_power(node) > 0:
+                return chain([base] * whole_power(node), row, column)
+            case Add(terms):
+                return Add(tuple((sign, entry(term, row, column)) for sign, term in terms))
+            case Multiply(factors) if is_matrix(node) and all(s > 0 for s, f in factors if is_matrix(f)):
+                scalars = tuple((sign, f) for sign, f in factors if not is_matrix(f))
+                return Multiply((*scalars, (1, chain([f for _, f in factors if is_matrix(f)], row, column))))
+        raise WickeryError("A trace holds a product of matrices, as in tr(W W^T).", node.place)
+
+    diagonal = index()
+    return Operator("sum", (diagonal,), entry(trace.body, diagonal, diagonal), place=trace.place)
