@@ -23,6 +23,7 @@ from wickery.errors import WickeryError
 
 LARGEST_FILE = 500 * 2**20
 
+BLANK = ' \t\xa0,;"'  # all that a row without content may hold
 NUMBER = re.compile(r"[-+]?(?:(?:\d+(?:[.,]\d*)?|[.,]\d+)(?:[eE][-+]?\d{1,3})?|\d{1,99}/[1-9]\d{0,99})")
 THOUSANDS = re.compile(r"[-+]?[1-9]\d{0,2},\d{3}")
 MISSING = re.compile(r"[-+]?(nan|inf|infinity)|n/?a|null|none|true|false|[-?.]+|#[a-z/0]+[!?]|#n/a", re.I)
@@ -119,7 +120,7 @@ def _finite(table: Table, name: Callable[[int], str]) -> Table:
 
 
 def _from_text(text: str, source: str) -> Table:
-    lines = [(n, line) for n, line in enumerate(text.split("\n"), 1) if line.strip(' \t\xa0,;"')]
+    lines = [(n, line) for n, line in enumerate(text.split("\n"), 1) if line.strip(BLANK)]
     notes = [_left_out(n, line) for n, line in lines if COMMENT.match(line)]
     lines = [(n, line) for n, line in lines if not COMMENT.match(line)]
     separator = _separator([line for _, line in lines[-20:]])
@@ -142,7 +143,18 @@ def _from_text(text: str, source: str) -> Table:
         notes += _numbered_columns(rows, source)
     if separator == ",":
         _check_split_numbers(rows, source)
-    return _from_rows(rows, source, notes)
+    return _from_rows(rows, source, notes + _gaps(text, rows, source))
+
+
+def _gaps(text: str, rows: list[Row], source: str) -> list[str]:
+    """A row of empty cells may be a missing sample. In a table of one column, so may a blank line."""
+    notes = []
+    for number, line in enumerate(text.split("\n")[rows[0].line : rows[-1].line], rows[0].line + 1):
+        if len(rows[0].cells) == 1 and line.strip() == '""':  # how pandas and Python's csv write a lone gap
+            _check_numbers(Row(number, [""]), source)
+        if not line.strip(BLANK) and (line.strip() or len(rows[0].cells) == 1):
+            notes.append(f"row {number} was left out: it is empty")
+    return notes
 
 
 def _left_out(number: int, line: str) -> str:
