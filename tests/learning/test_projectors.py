@@ -91,7 +91,7 @@ def test_algebra_arrays_and_diagrams_agree(method, steps):
     for name, array in found.items():
         for _ in range(array.ndim):
             array = np.tensordot(array, basis, (0, 0))
-        arrays[name] = array
+        arrays["Hhat" if name == "H" else name] = array
     ranges = {"M": range(TRAINING), "x": range(ROWS)}
     total = sum(value(term, arrays, ranges, [WATCHED]) for term in solved.total)
     assert basis @ total == pytest.approx(solution(model, method, steps).total, abs=1e-9)

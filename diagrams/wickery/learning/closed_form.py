@@ -7,7 +7,7 @@ from wickery.algebra.term import Polynomial, Tensor
 
 def closed_form(terms: Polynomial, method: str, steps: int | str | None) -> sympy.Expr:
     eta = sympy.Symbol("eta")
-    t = sympy.Symbol(steps) if isinstance(steps, str) else steps
+    t = sympy.Symbol(steps) if isinstance(steps, str) else sympy.Integer(steps or 0)
 
     def speed(eigenvalues: list[sympy.Symbol]) -> sympy.Expr:
         if method == "gd":

@@ -36,4 +36,4 @@ def value(
             )
     subscripts = ",".join(indices for indices, _ in operands) + "->" + label(output)
     result = opt_einsum.contract(subscripts, *(array for _, array in operands), optimize="greedy")
-    return number * np.asarray(result, dtype=float)
+    return np.asarray(number * result, dtype=float)

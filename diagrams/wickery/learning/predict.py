@@ -103,7 +103,7 @@ def _check_size(task: Task, order: int) -> None:
     if (training := len(task.targets)) > MAX_TRAINING[order]:
         raise WickeryError(
             f"There are {training:,} training inputs, and the limit at order {order} is "
-            f"{MAX_TRAINING[order]:,}: time and memory grow as their {'fourth power' if order else 'square'}.",
+            f"{MAX_TRAINING[order]:,}: the work grows as their {'fourth power' if order else 'square'}.",
             fix="Use fewer" + ", or --order 0 for infinite width." * order + "." * (1 - order),
         )
 

@@ -32,6 +32,7 @@ if TYPE_CHECKING:
 
 # In a picture, the watched output less its regression from the training set.
 RESIDUAL = free("xbar")
+OWN_NTK = "Hhat"  # with two indices, H would be its mean
 _SUMS = {index: summed(number, "M") for number, index in enumerate((*ERRORS, CARRIER))}
 
 
@@ -120,7 +121,8 @@ class Projectors(Expansion):
 
 def _with_errors(rooted: Rooted, root: Index) -> Term:
     errors = ERRORS[: rooted.errors]
-    kernel = Tensor(rooted.kernel, (*errors[: rooted.root], root, *errors[rooted.root :]))
+    name = OWN_NTK if rooted.errors == 1 else rooted.kernel
+    kernel = Tensor(name, (*errors[: rooted.root], root, *errors[rooted.root :]))
     return product_of(kernel, *(Tensor("eps", (a,)) for a in errors))
 
 
@@ -147,7 +149,7 @@ def _diagrams(formulas: dict[Tensor, Polynomial]) -> Iterator[Diagram]:
         lambda: tree_shape([Node("output", start.factors)], [], ()),
         lambda: (start,),
     )
-    regression = product_of(Tensor("H", (WATCHED, CARRIER)), Tensor("X_I", (CARRIER,), "(.)"))
+    regression = product_of(Tensor(OWN_NTK, (WATCHED, CARRIER)), Tensor("X_I", (CARRIER,), "(.)"))
     for rooted in rooted_kernels():
         here, carried = _with_errors(rooted, WATCHED), _with_errors(rooted, CARRIER)
         value, lag = _symbols(rooted)
@@ -192,8 +194,9 @@ def projectors(method: str = "gd", eta: float | None = None, steps: int | str | 
         when = f"at the time {'eta ' * isinstance(steps, int)}{steps}"
     notes = (
         f"By {METHODS[method]} on the squared loss, {when}, to first order in dH, ddIH and ddIIH.",
-        "Each index is a neuron with a sample. Summed ones run over the M eigenvectors of H on the training "
-        "set, with eigenvalues h, and eps = z - y. All are taken at initialisation.",
+        "Each index is a neuron with a sample. Summed ones run over the M eigenvectors of the NTK Hhat on "
+        "the training set, with eigenvalues h, and eps = z - y. All are taken at initialisation.",
+        "In a picture, xbar is the kernel at x less its regression from the training set.",
         *["Two steps or more are meant."] * (method == "newton" and isinstance(steps, str)),
     )
     time = r"\infty" if steps is None else rf"{steps}\eta" if "eta" in when else steps

@@ -88,7 +88,7 @@ def as_json(prediction: Prediction) -> dict[str, Any]:
         "value": {"width": n, **prediction.at(n)._asdict()} if n else None,
         "simulations": [run._asdict() for run in prediction.simulations] or None,
     }
-    return _plain(settings | numbers) | {
+    return dict(_plain(settings | numbers)) | {
         "cautions": cautions(prediction),
         "conventions": conventions(prediction),
     }

@@ -38,6 +38,12 @@ def variances(network: Network, layer: int) -> Floats:
     return _by_row(network.cw(layer), network.cb(layer), network.width(layer - 1))
 
 
+def learning_rates(network: Network) -> list[Floats]:
+    """For each layer, the learning rate of each row of its parameters."""
+    layers = range(1, network.layers + 1)
+    return [_by_row(network.lambda_w(l), network.lambda_b(l), network.width(l - 1)) for l in layers]
+
+
 def initialise(network: Network, outputs: int, networks: int, random: np.random.Generator) -> Parameters:
     n = sizes(network, outputs)
     return [
@@ -92,10 +98,7 @@ class Pass:
 
 def train(network: Network, parameters: Parameters, targets: Floats, algorithm: Algorithm) -> Parameters:
     """The parameters after training on the network's inputs."""
-    rates = [
-        _by_row(network.lambda_w(l), network.lambda_b(l), layer.shape[1] - 1)
-        for l, layer in enumerate(parameters, 1)
-    ]
+    rates = learning_rates(network)
 
     def look(at: Parameters) -> tuple[Pass, Floats]:
         seen = Pass(network, at, rates, network.inputs)

@@ -80,7 +80,7 @@ def _trees(change: Polynomial, top: str) -> Iterator[tuple[Term, int]]:
 
 
 def _top_layer(polynomial: Polynomial) -> str:
-    """The layer of the outputs that are trained: the highest that is named, and l unless they are numbered."""
+    """The layer of the outputs that are trained: the highest that is named, and at least l."""
     layers = {node.layer for term in polynomial for node in nodes_of(term.factors)}
     return max(layers if any(map(str.isdigit, layers)) else layers | {""}, key=level)
 
@@ -98,8 +98,8 @@ def _kernel(nodes: list[Tensor]) -> Tensor | None:
 
 def _named(term: Term) -> Term:
     """The term with H, dH, ddIH and ddIIH for its trees of up to four nodes."""
-    factors = [item for item in term.factors if not (is_node(item[0]) and directions_of(item[0]))]
     nodes = [node for node in nodes_of(term.factors) if directions_of(node)]
+    factors = [item for item in term.factors if item[0] not in nodes]
     # Only directions hold a tree together, so the search for its pieces must see no other index.
     skeleton = tuple((Tensor(str(k), directions_of(node)), 1) for k, node in enumerate(nodes))
     for piece in components(skeleton):
