@@ -20,6 +20,8 @@ if TYPE_CHECKING:
     from wickery.learning.update import update as update
     from wickery.numeric.critical import critical as critical
     from wickery.numeric.evaluate import evaluate as evaluate
+    from wickery.numeric.evaluate import ntk_contributions as ntk_contributions
+    from wickery.numeric.evaluate import tensors as tensors
     from wickery.numeric.network import Network as Network
     from wickery.numeric.simulate import simulate as simulate
     from wickery.render import Style as Style
@@ -35,10 +37,12 @@ _HOMES = {
     "critical": "numeric.critical",
     "evaluate": "numeric.evaluate",
     "expand": "api",
+    "ntk_contributions": "numeric.evaluate",
     "predict": "learning.predict",
     "projectors": "learning.projectors",
     "recursion": "api",
     "simulate": "numeric.simulate",
+    "tensors": "numeric.evaluate",
     "update": "learning.update",
 }
 __all__ = list(_HOMES)

@@ -12,8 +12,11 @@ from typing import TYPE_CHECKING, Any, Literal, NamedTuple
 from wickery.algebra.term import Monomial, Polynomial
 
 if TYPE_CHECKING:
+    from pathlib import Path
+
     import networkx
     import sympy
+    from matplotlib.artist import Artist
     from matplotlib.axes import Axes
 
 
@@ -107,17 +110,17 @@ class Diagram:
         graph.add_edges_from((*line.ends, line._asdict()) for line in self.shape.lines)
         return graph
 
-    def draw(self, ax: Axes, **options: Any) -> None:
+    def draw(self, ax: Axes, **options: Any) -> Artist:
         """Draw into a matplotlib axes."""
         from wickery import render
 
-        render.draw(self, ax, **options)
+        return render.draw(self, ax, **options)
 
-    def save(self, path: str | PathLike[str], **options: Any) -> None:
+    def save(self, path: str | PathLike[str], **options: Any) -> list[Path]:
         """Write a figure. The suffix picks the format."""
         from wickery import render
 
-        render.save(self, path, **options)
+        return render.save(self, path, **options)
 
     def _repr_mimebundle_(self, **_: Any) -> dict[str, str]:
         from wickery import render

@@ -13,9 +13,14 @@ from wickery.algebra.arithmetic import collect
 from wickery.algebra.relabelling import NO_RELABELLING, Relabellings, orbit_sum
 from wickery.algebra.term import Polynomial
 from wickery.diagram import Diagram
+from wickery.notation.symbols import Symbols
 
 if TYPE_CHECKING:
+    from pathlib import Path
+
     import sympy
+    from matplotlib.artist import Artist
+    from matplotlib.axes import Axes
 
 
 class Order(NamedTuple):
@@ -37,7 +42,7 @@ class Expansion:
     """Nothing is computed until it is asked for. Iterating streams the diagrams and keeps none."""
 
     question: str  # as it was understood, in the notation
-    question_latex: str
+    question_latex: Callable[[Symbols], str] = field(repr=False)  # given the user's own symbols
     stream: Callable[[], Iterator[Diagram]] = field(repr=False)  # by rising order
     # An engine gives these two where it has a faster way than going through the diagrams.
     count: Callable[[], tuple[Order, ...]] | None = field(default=None, repr=False)
@@ -85,11 +90,17 @@ class Expansion:
 
         return to_sympy(self.total)
 
-    def save(self, path: str | PathLike[str], **options: Any) -> None:
+    def save(self, path: str | PathLike[str], **options: Any) -> list[Path]:
         """Write a figure. The suffix picks the format."""
         from wickery import render
 
-        render.save(self, path, **options)
+        return render.save(self, path, **options)
+
+    def draw(self, ax: Axes, **options: Any) -> Artist:
+        """Draw into a matplotlib axes."""
+        from wickery import render
+
+        return render.draw(self, ax, **options)
 
     def __str__(self) -> str:
         from wickery.listing import listing

@@ -46,7 +46,7 @@ def listing(expansion: Expansion, detail: Detail = "all", latex: bool = False) -
     else:
         body = _sum(_groups(expansion, written_out=expansion.relabellings.size == 1), latex)
     first = next(body)  # so that a refusal comes before any output
-    yield expansion.question_latex if latex else expansion.question
+    yield expansion.question_latex({}) if latex else expansion.question
     yield from ("", first)
     yield from body
     yield from ["", *expansion.notes] if expansion.notes else ()

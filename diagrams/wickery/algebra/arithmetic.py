@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable
 from fractions import Fraction
+from math import comb
 
 from wickery.algebra.canonical import bound_indices, canonical, numbered
 from wickery.algebra.substitution import renamed
@@ -84,4 +85,6 @@ def power(polynomial: Polynomial, exponent: int) -> Polynomial:
     if exponent < 0:
         (term,) = polynomial
         polynomial = (inverse(term),)
+    if polynomial[1:]:
+        within_limit(comb(len(polynomial) + exponent, exponent))  # the terms of all the lower powers
     return multiply(*[polynomial] * abs(exponent))

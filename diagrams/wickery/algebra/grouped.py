@@ -32,14 +32,17 @@ def grouped(diagrams: Iterable[tuple[Polynomial, int]], relabellings: Relabellin
     plain: list[Term] = []
     groups = []
     for terms, perms in diagrams:
-        if perms > 1 and (terms := collect(terms)):
-            size = orbit_size(terms, relabellings)
+        if perms == 1:
+            plain += terms
+            continue
+        for term in collect(terms):
+            size = orbit_size((term,), relabellings)
             candidates = block_candidates(relabellings.loose, relabellings.frame) if size > 1 else []
-            blocks = next((b for b in candidates if orbit_size(terms, block_relabellings(b)) == size), ())
+            blocks = next((b for b in candidates if orbit_size((term,), block_relabellings(b)) == size), ())
             if blocks:
-                groups.append(Grouped(scale(terms, Fraction(perms, size)), blocks, size))
-                continue
-        plain += orbit_sum(terms, perms, relabellings) if terms else ()
+                groups.append(Grouped(scale([term], Fraction(perms, size)), blocks, size))
+            else:
+                plain += orbit_sum((term,), perms, relabellings)
     return [Grouped(collect(plain)), *groups]
 
 

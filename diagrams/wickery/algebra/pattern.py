@@ -59,7 +59,7 @@ def parse_pattern(pattern: str, rank: int) -> Group:
 
 
 @cache
-def _permutations(pattern: str, rank: int) -> list[tuple[int, ...]]:
+def permutations_of(pattern: str, rank: int) -> list[tuple[int, ...]]:
     """Every permutation of the slots that the pattern allows."""
     colours, edges, ties = [0] * rank, [], {}
 
@@ -114,7 +114,7 @@ def arrange(indices: tuple[Index, ...], pattern: str) -> tuple[Index, ...]:
         return indices
     plan = _sorting_plan(pattern, len(indices))
     if plan is None:
-        return min(tuple([indices[slot] for slot in p]) for p in _permutations(pattern, len(indices)))
+        return min(tuple([indices[slot] for slot in p]) for p in permutations_of(pattern, len(indices)))
     result = list(indices)
     for like in plan:
         for slots, values in zip(like, sorted([result[slot] for slot in slots] for slots in like)):

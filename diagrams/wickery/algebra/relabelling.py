@@ -113,6 +113,7 @@ def orbit(polynomial: Polynomial, relabellings: Relabellings) -> list[Polynomial
             if key(image) not in seen:
                 seen.add(key(image))
                 images.append(image)
+                within_limit(len(images) * len(image))
     return images
 
 
