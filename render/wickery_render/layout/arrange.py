@@ -3,39 +3,54 @@
 from __future__ import annotations
 
 from cmath import rect
-from collections.abc import Callable, Hashable, Sequence
+from collections.abc import Sequence
 from math import gcd, pi
 
-from wickery_render.layout.arcs import Arc
-from wickery_render.layout.assemble import Capsule, Drawing, assemble
-from wickery_render.layout.blocktree import Block, hang, rooted, split
-from wickery_render.layout.graph import Form, Graph
+from wickery_render.layout.assemble import assemble
+from wickery_render.layout.beads import threaded
+from wickery_render.layout.blocktree import Block, backbone, rooted
+from wickery_render.layout.drawing import Capsule, Drawing, extent, in_rows, moved, side_by_side
+from wickery_render.layout.graph import Graph
 from wickery_render.layout.planar import components
-from wickery_render.layout.rim import core_edges
-
-Rim = Callable[[Graph, Sequence[int], Sequence[Hashable]], Form]
-APART = 7.0  # between pieces
-WIDEST_ROW = 170.0  # pieces without legs wrap into rows about this wide
+from wickery_render.layout.rim import clear_order, stretched
 
 
-def arrange(graph: Graph, legs: Sequence[int], kinds: Sequence[Hashable], rim: Rim) -> Drawing:
-    """Two legs lie left and right. More stand round a rim, where those of one kind may change places."""
+def arrange(graph: Graph, legs: Sequence[int]) -> Drawing:
+    """Two legs lie left and right. More stand round a rim, in their order."""
     if len(legs) < 3:
-        return in_a_row(graph, legs)
-    core = core_edges(graph, legs)
-    form = rim(graph._replace(edges=tuple(graph.edges[edge] for edge in core)), legs, kinds)
-    form = form._replace(
-        bends={core[k]: bend for k, bend in form.bends.items()},
-        corners={core[k]: via for k, via in form.corners.items()},
-    )
-    root = Block(core, sorted(form.points), form=form)
-    hang(graph, root, split(graph, [edge for edge in range(len(graph.edges)) if edge not in core]))
-    centre = assemble(graph, root)
+        return _in_a_row(graph, legs)
+    centre = threaded(graph, legs) or stretched(graph, legs)
     rest = [_piece(graph, part, []) for part in _parts(graph) if part[0] not in centre.points]
-    return _side_by_side([centre, _in_rows(rest)] if rest else [centre])
+    return side_by_side([centre, in_rows(rest)] if rest else [centre])
 
 
-def in_a_row(graph: Graph, legs: Sequence[int]) -> Drawing:
+def branch_out(graph: Graph, legs: Sequence[int]) -> Drawing:
+    """For legs that may stand anywhere outside: each piece lies along its backbone, or radiates from its centre."""
+    if len(legs) < 3:
+        return _in_a_row(graph, legs)
+    pieces = []
+    for part in _parts(graph):
+        edges = [number for number, edge in enumerate(graph.edges) if edge.u in part]
+        ends = [leg for leg in legs if leg in part]
+        if len(ends) > 2:
+            ends = backbone(graph, edges, ends[0])
+            if any(_encloses(block, legs) for block in rooted(graph, edges, ends).walk()):
+                return arrange(graph, clear_order(graph, legs))
+        pieces.append(_piece(graph, part, ends))
+    return side_by_side(pieces)
+
+
+def _encloses(block: Block, legs: Sequence[int]) -> bool:
+    """Whether it has a leg inside, or a crossing that another order of the legs might save."""
+    inner = [
+        child for v, children in block.children.items() if v not in block.form.outward for child in children
+    ]
+    return bool(block.form.crossings) or any(
+        leg in below.vertices for child in inner for below in child.walk() for leg in legs
+    )
+
+
+def _in_a_row(graph: Graph, legs: Sequence[int]) -> Drawing:
     """Each piece has at most two of the legs, and runs from the first to the second."""
     held, loose = [], []
     for part in _parts(graph):
@@ -43,11 +58,11 @@ def in_a_row(graph: Graph, legs: Sequence[int]) -> Drawing:
         if ends:
             last = len(legs) == 2 and ends == [legs[1]]
             piece = _piece(graph, part, ends)
-            held.append((legs.index(ends[0]), _moved(piece, -1, 0) if last else piece))
+            held.append((legs.index(ends[0]), moved(piece, -1, 0) if last else piece))
         else:
             loose.append(_piece(graph, part, []))
     pieces = [piece for _, piece in sorted(held, key=lambda item: item[0])]
-    return _side_by_side([*pieces, _in_rows(loose)] if loose else pieces)
+    return side_by_side([*pieces, in_rows(loose)] if loose else pieces)
 
 
 def _parts(graph: Graph) -> list[list[int]]:
@@ -64,14 +79,14 @@ def _piece(graph: Graph, part: list[int], ends: list[int]) -> Drawing:
     if ends:
         return drawing
     drawing = _upright(drawing, root)
-    box = _box(drawing)
-    return _moved(drawing, 1, -1j * (box[1] + box[3]) / 2)
+    box = extent(drawing)
+    return moved(drawing, 1, -1j * (box[1] + box[3]) / 2)
 
 
 def _upright(drawing: Drawing, root: Block) -> Drawing:
     """Turn a piece without legs so that it has a mirror line upright or level, and lies low."""
     if len(root.vertices) == 1 and not root.children:
-        return _moved(drawing, 1j, 0)
+        return moved(drawing, 1j, 0)
     count = 2 * max(len(root.form.outward), 1 + len(root.children.get(root.vertices[0], ())))
     count = count * 4 // gcd(count, 4)
     marks = [arc.at(0.5) for route in drawing.routes.values() for arc in route] + [*drawing.points.values()]
@@ -88,65 +103,4 @@ def _upright(drawing: Drawing, root: Block) -> Drawing:
         top_heavy = sum(z.imag**3 for z in places)
         return skew > 1, round(height / 4), round(min(skew, 1), 2), -round(top_heavy)
 
-    return _moved(drawing, min((rect(1, 2 * pi * k / count) for k in range(count)), key=flaws), 0)
-
-
-def _box(drawing: Drawing) -> tuple[float, float, float, float]:
-    discs = [(point, capsule.radius) for capsule in drawing.capsules for point in capsule[:2]]
-    return (
-        min(z.real - radius for z, radius in discs),
-        min(z.imag - radius for z, radius in discs),
-        max(z.real + radius for z, radius in discs),
-        max(z.imag + radius for z, radius in discs),
-    )
-
-
-def _moved(drawing: Drawing, turn: complex, shift: complex) -> Drawing:
-    return Drawing(
-        {v: turn * point + shift for v, point in drawing.points.items()},
-        {
-            edge: tuple(Arc(turn * start + shift, turn * end + shift, bend) for start, end, bend in route)
-            for edge, route in drawing.routes.items()
-        },
-        [Capsule(turn * c.start + shift, turn * c.end + shift, *c[2:]) for c in drawing.capsules],
-    )
-
-
-def _merged(drawings: Sequence[Drawing]) -> Drawing:
-    return Drawing(
-        {v: point for drawing in drawings for v, point in drawing.points.items()},
-        {edge: route for drawing in drawings for edge, route in drawing.routes.items()},
-        [capsule for drawing in drawings for capsule in drawing.capsules],
-    )
-
-
-def _side_by_side(drawings: Sequence[Drawing]) -> Drawing:
-    if len(drawings) == 1:
-        return drawings[0]
-    placed, right = [], 0.0
-    for drawing in drawings:
-        box = _box(drawing)
-        placed.append(_moved(drawing, 1, right - box[0]))
-        right += box[2] - box[0] + APART
-    return _merged(placed)
-
-
-def _in_rows(drawings: Sequence[Drawing]) -> Drawing:
-    """Largest first, in centred rows."""
-    if len(drawings) == 1:
-        return drawings[0]
-    rows: list[list[Drawing]] = [[]]
-    width = 0.0
-    for drawing in sorted(drawings, key=lambda drawing: -len(drawing.routes)):
-        box = _box(drawing)
-        width += box[2] - box[0] + APART
-        if width > WIDEST_ROW and rows[-1]:
-            rows.append([])
-            width = box[2] - box[0] + APART
-        rows[-1].append(drawing)
-    placed, bottom = [], 0.0
-    for row in map(_side_by_side, rows):
-        box = _box(row)
-        placed.append(_moved(row, 1, complex(-(box[0] + box[2]) / 2, bottom - box[3])))
-        bottom -= box[3] - box[1] + APART
-    return _moved(_merged(placed), 1, -1j * (bottom + APART) / 2)
+    return moved(drawing, min((rect(1, 2 * pi * k / count) for k in range(count)), key=flaws), 0)

@@ -6,38 +6,21 @@ from cmath import phase, rect
 from collections.abc import Iterator, Sequence
 from itertools import pairwise
 from math import pi, radians, sin
-from typing import NamedTuple
 
-from wickery_render.layout.arcs import Route, biarc, chords, petal, rounded, separation, unit
+from wickery_render.layout.arcs import biarc, chords, petal, rounded, unit
 from wickery_render.layout.blocktree import Block
+from wickery_render.layout.drawing import Capsule, Drawing, collisions
 from wickery_render.layout.graph import Graph
 
 PARTING = radians(28)  # between two branches at a vertex
-MARGIN = 3.0  # between things that are not joined
 GROWTH, ROUNDS = 1.13, 30
-
-
-class Capsule(NamedTuple):
-    """The space that something takes: all within `radius` of a segment."""
-
-    start: complex
-    end: complex
-    radius: float
-    vertices: frozenset[int]  # things that share one are kept apart by their angles
-    block: Block
-
-
-class Drawing(NamedTuple):
-    points: dict[int, complex]
-    routes: dict[int, Route]  # by edge, from its u to its v
-    capsules: list[Capsule]
 
 
 def assemble(graph: Graph, root: Block) -> Drawing:
     for _ in range(ROUNDS):
         drawing = Drawing({}, {}, [])
         _place(graph, drawing, root, 0, 1, 1)
-        cramped = {block for pair in _collisions(drawing.capsules) for block in _between(*pair)}
+        cramped = {block for pair in collisions(drawing.capsules) for block in _between(*pair)}
         if not cramped:
             break
         for block in cramped:
@@ -66,7 +49,7 @@ def _place(
     def moved(point: complex) -> complex:
         return at + turned((point - origin) * block.growth)
 
-    points = {v: moved(point) + form.stubs.get(v, 0) for v, point in form.points.items()}
+    points = {v: moved(point) for v, point in form.points.items()}
     drawing.points.update(points)
     openings = dict.fromkeys(points, 1.0)
     branches = []
@@ -199,19 +182,6 @@ def _among(
         opening = _opening(span, row, graph.room.width)
         for child, angle in zip(fan, _fan(span, row, opening)):
             yield child, rect(1, start + angle), opening
-
-
-def _collisions(capsules: Sequence[Capsule]) -> Iterator[tuple[Capsule, Capsule]]:
-    discs = [((c.start + c.end) / 2, abs(c.end - c.start) / 2 + c.radius + MARGIN / 2, c) for c in capsules]
-    for number, (middle, reach, first) in enumerate(discs):
-        for other, far, second in discs[:number]:
-            if (
-                abs(middle - other) < reach + far
-                and first.block is not second.block
-                and first.vertices.isdisjoint(second.vertices)
-                and separation(*first[:2], *second[:2]) < first.radius + second.radius + MARGIN - 1e-6
-            ):
-                yield first, second
 
 
 def _between(first: Capsule, second: Capsule) -> list[Block]:

@@ -44,11 +44,42 @@ def split(graph: Graph, edges: Sequence[int]) -> list[Block]:
     return [Block(block, sorted({v for edge in block for v in graph.edges[edge][:2]})) for block in found]
 
 
+def incidence(parts: Sequence[Block]) -> dict[int, list[int]]:
+    """The tree of blocks and vertices, in which blocks are numbered below zero."""
+    return neighbours((v, ~number) for number, part in enumerate(parts) for v in part.vertices)
+
+
+def backbone(graph: Graph, edges: Sequence[int], first: int) -> list[int]:
+    """The ends of the path that runs out from the centre for as long as one branch is the largest.
+
+    It starts on the side of the vertex `first`. There is none if three or more branches at the centre tie.
+    """
+    near = incidence(split(graph, edges))
+    centre = _centre(near)
+    parents = reach(near, centre)
+    sizes = dict.fromkeys(parents, (0, 1))  # the depth of a branch, and its bulk
+    for node, parent in reversed(parents.items()):
+        if node != centre:
+            sizes[parent] = max(sizes[parent][0], sizes[node][0] + 1), sizes[parent][1] + sizes[node][1]
+
+    def largest(node: int, count: int) -> list[int]:
+        ranked = sorted((v for v in near[node] if v != parents[node]), key=sizes.__getitem__, reverse=True)
+        tied = len(ranked) > count and sizes[ranked[count]] == sizes[ranked[count - 1]]
+        return [] if tied else ranked[:count]
+
+    ends = []
+    for node in largest(centre, 2):
+        while onward := largest(node, 1):
+            node = onward[0]
+        ends.append(node if node >= 0 else parents[node])
+    order = list(reach(near, first))
+    return sorted(ends, key=order.index) if len(set(ends)) == 2 else []
+
+
 def rooted(graph: Graph, edges: Sequence[int], ends: Sequence[int]) -> Block:
     """The tree that runs from one end to the other, or hangs from the only end, or from its own centre."""
     parts = split(graph, edges)
-    # Blocks are numbered below zero, beside the vertices.
-    near = neighbours((v, ~number) for number, part in enumerate(parts) for v in part.vertices)
+    near = incidence(parts)
     if len(ends) == 2:
         parents, here = reach(near, ends[0]), ends[1]
         while here != ends[0]:
@@ -130,4 +161,5 @@ def _form(graph: Graph, block: Block) -> Form:
         form.radius,
         {order[v]: heading for v, heading in form.outward.items()},
         {edges[k][1]: via if edges[k][2] else via[::-1] for k, via in form.corners.items()},
+        form.crossings,
     )

@@ -73,7 +73,7 @@ def _turns(chain: Chain) -> list[Chain]:
 
 
 def _tangle(chains: Sequence[Chain], ribbons: Sequence[Sequence[Strand]]) -> tuple[int, int, int]:
-    """The crossings of ribbons, their twists, and their lengths."""
+    """The twists of ribbons, their crossings, and their lengths."""
     place = {
         slot: k
         for k, slot in enumerate(slot for chain in chains for link in chain.links for slot in link.slots)
@@ -85,7 +85,7 @@ def _tangle(chains: Sequence[Chain], ribbons: Sequence[Sequence[Strand]]) -> tup
         twists += sum(ends[0]) != sum(ends[-1])
     spans.sort()
     crossings = sum(c < b < d for (_, b), (c, d) in combinations(spans, 2))
-    return crossings, twists, sum(b - a for a, b in spans)
+    return twists, crossings, sum(b - a for a, b in spans)
 
 
 def untangled(chains: Sequence[Chain], ribbons: Sequence[Sequence[Strand]]) -> list[Chain]:

@@ -6,11 +6,12 @@ from cmath import phase, rect
 from collections.abc import Iterator, Sequence
 from functools import lru_cache
 from itertools import islice, pairwise
-from math import pi, radians, tan
+from math import pi, tan
 
 from wickery_render.layout.graph import LIGHT, THROUGH, Edge, Form, Graph, Room, bundles
-from wickery_render.layout.inside import fill, spread
+from wickery_render.layout.inside import at_least, fill, spread
 from wickery_render.layout.planar import Embedding, around, cycles, embed, neighbours, pair, sides
+from wickery_render.layout.rainbow import rainbow_form
 
 SEARCH_STEPS = 1500
 RIMS_TRIED = 10
@@ -28,16 +29,23 @@ def round_form(
     graph = Graph(radii, edges, room)
     if len(radii) == 2:
         return _bubble(graph)
+    if poles == 2 and (form := rainbow_form(graph, loads)):
+        return form
     rim, embedding = _best_rim(graph, loads, poles)
     cut = rim.index(1) if poles == 2 else len(rim)
     halves = [[*rim, rim[0]][: cut + 1], [*rim, rim[0]][cut:]]
     turn = pi if poles == 2 else 2 * pi
-    pins, arcs = {}, {}
-    for start, half in zip((pi, 0), halves):
-        for k, (u, v) in enumerate(pairwise(half)):
-            step = turn / (len(half) - 1)
-            pins[u], arcs[pair(u, v)] = rect(1, start - k * step), step / 2 * (1 if u < v else -1)
     lines, size = bundles(edges), max(1.35 * room.loop, room.step * 0.72)
+    # A stretch of the rim is twice as long if it spans two more lines, or a node.
+    spanned = {edge for edge, numbers in lines.items() if len(numbers) > 2}
+    spanned |= {pair(*near) for v, near in neighbours(lines).items() if len(near) == 2 and v not in rim}
+    pins, arcs = {}, {}
+    for angle, half in zip((pi, 0.0), halves):
+        shares = [1 + (pair(u, v) in spanned) for u, v in pairwise(half)]
+        for (u, v), share in zip(pairwise(half), shares):
+            step = turn * share / sum(shares)
+            pins[u], arcs[pair(u, v)] = rect(1, angle), step / 2 * (1 if u < v else -1)
+            angle -= step
     for start, half in zip((-1, 1), halves):
         path = list(pairwise(half))
         if poles == 2 and all(edges[lines[pair(*side)][0]].rank == THROUGH for side in path):
@@ -45,7 +53,7 @@ def round_form(
             flat = {pair(u, v): FLAT if u < v else -FLAT for u, v in path}
             if form := fill(graph, embedding, pins | level, arcs | flat):
                 outward = {v: pins[v] for v in rim if v not in half[1:-1]}
-                return _at_least(form, size)._replace(radius=0, outward=outward)
+                return at_least(form, size)._replace(radius=0, outward=outward)
     # A long arc bulges far beyond its chord, so it gets a pin of its own to draw inner vertices towards it.
     faces, extra = [list(face) for face in embedding.faces], {}
     for (u, v), bend in arcs.items():
@@ -56,22 +64,13 @@ def round_form(
             extra[name] = rect(1, phase(pins[u]) - bend)
     form = fill(graph, embedding._replace(faces=faces), pins | extra, arcs)
     assert form, "a convex rim always has a drawing"
-    return _at_least(form, size)._replace(outward={v: pins[v] for v in rim})
-
-
-def _at_least(form: Form, radius: float) -> Form:
-    scale = max(1, radius / form.radius)
-    return form._replace(
-        points={v: scale * point for v, point in form.points.items()},
-        corners={edge: tuple(scale * point for point in via) for edge, via in form.corners.items()},
-        radius=scale * form.radius,
-    )
+    return at_least(form, size)._replace(outward={v: pins[v] for v in rim})
 
 
 def _bubble(graph: Graph) -> Form:
     """Two vertices and the lines between them."""
     room, numbers = graph.room, bundles(graph.edges)[0, 1]
-    widest = radians(55 if room.width else 90)
+    widest = pi / 2
     if len(numbers) == 2 and [graph.edges[number].rank for number in numbers] == [THROUGH, LIGHT]:
         bends, thickness = [0, widest], tan(widest / 2)
     else:
@@ -79,7 +78,7 @@ def _bubble(graph: Graph) -> Form:
         bends, thickness = spread(widest, -widest, len(numbers)), 2 * tan(widest / 2)
     radius = max(
         1.35 * room.loop,
-        (sum(graph.radii) + room.step) / 2,
+        (sum(graph.radii) + room.step + 2 * room.width) / 2,
         max(room.lens, 0.6 * room.step) * (len(numbers) - 1) / thickness,
     )
     signed = {number: bend if graph.edges[number].u == 0 else -bend for number, bend in zip(numbers, bends)}

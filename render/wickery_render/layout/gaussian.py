@@ -23,7 +23,6 @@ from wickery_render.layout.indices import (
 from wickery_render.layout.labels import Perch, beside, near_start
 from wickery_render.layout.placed import Placed, numbered, pinned
 from wickery_render.layout.planar import neighbours, reach
-from wickery_render.layout.rim import stretched
 from wickery_render.layout.sites import Join, Site, site_graph, slots_differ
 from wickery_render.layout.sketch import Sketch, box_size, disc_radius
 from wickery_render.style import Style
@@ -42,7 +41,9 @@ def draw_graph(sketch: Sketch, shape: Shape, with_loops: bool) -> None:
     inside, outside, marks = _wording(shape, sites, joins, style)
     radii = tuple(_radius(site, inside[site], style) for site in sites)
 
-    through = _through(legs, joins)
+    poles = _poles(sites, legs, joins)
+    through = _line_from(poles[0], joins) if len(poles) == 2 else []
+    through = through if through[-1:] == poles[1:] else []
     edges = []
     for join in joins:
         short = join.link or any(site.kind == "constant" for site in join.ends) and not all(join.ports)
@@ -57,8 +58,7 @@ def draw_graph(sketch: Sketch, shape: Shape, with_loops: bool) -> None:
     roomy = 1.5 if marks else 1
     room = Room(0.5 * style.unit * roomy, 0.2 * style.unit * roomy, 0.27 * style.unit * roomy)
     graph = Graph(radii, tuple(edges), room, flags)
-    ends = range(len(legs))
-    placed = pinned(sketch, graph, arrange(graph, ends, ends, stretched), names)
+    placed = pinned(sketch, graph, arrange(graph, [number[site] for site in poles]), names)
 
     for join, edge, route in zip(joins, edges, placed.routes):
         sketch.wire(
@@ -106,15 +106,20 @@ def _radius(site: Site, inside: str, style: Style) -> float:
     return style.dot_radius * (0.6 if site.kind == "hub" else 1)
 
 
-def _through(legs: Sequence[Site], joins: Sequence[Join]) -> set[Site]:
-    """The sites on the line from one leg to the other, if that line does not branch."""
-    if len(legs) != 2:
-        return set()
+def _line_from(start: Site, joins: Sequence[Join]) -> list[Site]:
+    """The sites that lines lead to from a site, in turn. None if the lines branch."""
     near = neighbours((id(join.ends[0]), id(join.ends[1])) for join in joins if not join.link)
-    path = reach(near, id(legs[0]))
-    if id(legs[1]) not in path or any(len(near[site]) > 2 for site in path):
-        return set()
-    return {site for join in joins for site in join.ends if id(site) in path}
+    path, sites = reach(near, id(start)), {id(site): site for join in joins for site in join.ends}
+    return [sites[key] for key in path] if all(0 < len(near.get(key, ())) < 3 for key in path) else []
+
+
+def _poles(sites: Sequence[Site], legs: list[Site], joins: Sequence[Join]) -> list[Site]:
+    """The legs. Short of two, a constant that ends a line serves as one, so that the line is level."""
+    for start in (legs or [site for site in sites if site.kind == "constant"]) if len(legs) < 2 else ():
+        line = _line_from(start, joins)
+        if line[1:] and line[-1].kind == "constant":
+            return [start, line[-1]]
+    return legs
 
 
 def _wording(
@@ -123,7 +128,8 @@ def _wording(
     """What stands in each site, what stands beside it, and what marks the ends of lines that differ."""
     names = names_of(shape)
     several = len({symbol_of(node, style) for node in shape.nodes if node.kind == "field"}) > 1
-    inside, outside, marks = dict.fromkeys(sites, ""), dict.fromkeys(sites, ""), {}
+    inside, outside = dict.fromkeys(sites, ""), dict.fromkeys(sites, "")
+    marks: dict[tuple[Join, int], str] = {}
 
     def own(port: Node) -> str:
         """What the graph does not already tell of a field."""

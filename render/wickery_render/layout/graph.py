@@ -35,14 +35,14 @@ class Graph(NamedTuple):
 
 
 class Form(NamedTuple):
-    """A block drawn on its own. It may grow, and all but `stubs` grows with it."""
+    """A block drawn on its own. It may grow."""
 
     points: Mapping[int, complex]
     bends: Mapping[int, float]  # by edge, from its u to its v
     radius: float = 0  # of its circle about 0, if it fills one
     outward: Mapping[int, complex] = {}  # for the vertices on that circle
     corners: Mapping[int, tuple[complex, ...]] = {}  # of the edges that must go round something
-    stubs: Mapping[int, complex] = {}  # added to points
+    crossings: int = 0
 
 
 def bundles(edges: Iterable[Edge]) -> dict[Pair, list[int]]:

@@ -12,7 +12,7 @@ from itertools import combinations, pairwise
 from math import atan, inf, pi, radians, tan
 
 from wickery_render.layout.arcs import cross, distance, unit
-from wickery_render.layout.graph import Form, Graph, bundles
+from wickery_render.layout.graph import LIGHT, Form, Graph, bundles
 from wickery_render.layout.planar import Embedding, Pair, neighbours, pair
 
 Points = dict[int, complex]
@@ -46,8 +46,17 @@ def fill(graph: Graph, embedding: Embedding, pins: Points, arcs: Mapping[Pair, f
                     moved = tuple(point + aside * (k - (len(numbers) - 1) / 2) for point in via)
                     corners[number] = moved if graph.edges[number].u == edge[0] else moved[::-1]
             placed = {v: scale * point for v, point in points.items() if v >= 0}
-            best, least = Form(placed, bends, scale, {}, corners), scale * cost
+            best, least = Form(placed, bends, scale, {}, corners, embedding.crossings), scale * cost
     return best
+
+
+def at_least(form: Form, radius: float) -> Form:
+    scale = max(1, radius / form.radius)
+    return form._replace(
+        points={v: scale * point for v, point in form.points.items()},
+        corners={edge: tuple(scale * point for point in via) for edge, via in form.corners.items()},
+        radius=scale * form.radius,
+    )
 
 
 def _drawings(graph: Graph, embedding: Embedding, pins: Points) -> Iterator[tuple[Points, Chains, float]]:
@@ -66,6 +75,8 @@ def _drawings(graph: Graph, embedding: Embedding, pins: Points) -> Iterator[tupl
             for edge in combinations(sorted(face), 2):
                 pulls[edge] = pulls.get(edge, 0) + 1 / len(face)
         points = _balance(pins, pulls)
+        if embedding.crossings:
+            yield {v: at for v, at in points.items() if v >= 0}, plain, handicap / 1.3
         yield points, chains, handicap
         # Long lines pull harder next time, which evens the lengths out.
         springs = {(u, v): pull * abs(points[u] - points[v]) + 1e-6 for (u, v), pull in springs.items()}
@@ -141,9 +152,8 @@ def _bends(
     near = neighbours(pair(u, v) for chain in chains.values() for u, v in pairwise(chain))
     bends, scale = {}, 0.0
 
-    def free(u: int, v: int, side: int) -> float:
+    def free(u: int, v: int, side: int, widest: float = WIDEST_LENS) -> float:
         """How far a line from u to v can bend to the left (1) or the right (-1)."""
-        widest = WIDEST_LENS
         for start, end, turn in ((u, v, side), (v, u, -side)):
             for w in near[start]:
                 edge = pair(start, w)
@@ -162,8 +172,12 @@ def _bends(
     for (u, v), numbers in lines.items():
         outer = inner = arcs.get((u, v), 0.0)
         if len(numbers) > 1 and len(chains[u, v]) == 2:
-            if outer:
-                side = -1 if outer > 0 else 1
+            side, lens = -1 if outer > 0 else 1, graph.room.lens
+            touching = [edge.rank for edge in graph.edges if u in edge[:2] or v in edge[:2]]
+            if LIGHT in touching and touching.count(LIGHT) == len(touching) - 2:  # a closed loop, so round
+                inner = side * free(u, v, side, pi / 2)
+                outer, lens = -side * (pi / 2 if outer else free(u, v, -side, pi / 2)), 1.8 * graph.room.loop
+            elif outer:
                 wanted = WIDEST_LENS if abs(outer) < 0.01 else abs(outer) if abs(outer) < 1 else 0
                 inner = side * min(free(u, v, side), wanted + 0.5 * (len(numbers) - 2))
             else:
@@ -171,7 +185,7 @@ def _bends(
                 inner = -outer
                 numbers = numbers[::2] + numbers[1::2][::-1]
             apart = abs((points[u] - points[v]) * (tan(outer / 2) - tan(inner / 2))) / 2
-            scale = max(scale, graph.room.lens * (len(numbers) - 1) / (apart + 1e-9))
+            scale = max(scale, lens * (len(numbers) - 1) / (apart + 1e-9))
         for number, bend in zip(numbers, spread(outer, inner, len(numbers))):
             bends[number] = bend if graph.edges[number].u == u else -bend
     return bends, scale

@@ -5,16 +5,17 @@ from __future__ import annotations
 from cmath import phase, rect
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import islice, pairwise
-from math import hypot, pi, sqrt
+from math import ceil, hypot, pi, sqrt
 from typing import NamedTuple
 
 from wickery_render.glyphs import AXIS
-from wickery_render.layout.arcs import Route, along, chords, distance, length
+from wickery_render.layout.arcs import Route, along, distance, length
 from wickery_render.scene import Bounds, Box, Disc, Label
 from wickery_render.style import Style
 from wickery_render.typeset import measure
 
 PERCHES_TRIED = 400
+SAG = 0.4  # of the chords that stand for an arc
 SNUG = 0.7  # the share of the style's clearance that a label needs from what it does not belong to
 
 
@@ -39,7 +40,7 @@ def round_node(at: complex, radius: float, taken: Sequence[complex], liked: comp
     angles = (
         [(b - a, rect(1, (a + b) / 2)) for a, b in pairwise([*walls, walls[0] + 2 * pi])] if walls else []
     )
-    angles.sort(key=lambda gap: -round(min(gap[0], 2.5) + 0.3 * (gap[1] / liked).real, 3))
+    angles.sort(key=lambda gap: -round(gap[0] + 0.2 * (gap[1] / liked).real, 3))
     headings = [heading for width, heading in angles if width > 0.3]
     headings += [liked * rect(1, k * side * pi / 8) for k in range(9) for side in (1, -1)][1:-1]
     for further in (0, 1.5, 3, 5, 7, 10, 14, 19, 25, 32, 40, 50):
@@ -77,8 +78,11 @@ class Obstacles:
     ) -> None:
         self.cells: dict[tuple[int, int], list[tuple[Bounds, complex, complex, float]]] = {}
         for route, width in lines:
-            for arc in chords(route, pi / 4):
-                self._add_segment(arc.start, arc.end, width + (arc.sagitta if arc.bend else 0))
+            for arc in route:
+                count = ceil(sqrt(arc.sagitta / SAG)) if arc.bend else 0
+                points = [arc.start, *(arc.at(k / count) for k in range(1, count)), arc.end]
+                for a, b in pairwise(points):
+                    self._add_segment(a, b, width + SAG * bool(count))
         for node in nodes:
             at = complex(*node.at)
             if isinstance(node, Disc):

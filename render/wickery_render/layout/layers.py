@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from itertools import combinations
 
 from wickery.algebra.term import DIRECTION, SUMMED, Index
 from wickery.diagram import Node, Shape
@@ -34,36 +35,56 @@ def _input(node: Node) -> Index | None:
     return slots_of(node)[1] if tensor_of(node).name == "W" else None
 
 
-def _rows(nodes: Sequence[Node]) -> list[float]:
-    """Each leaf has a row, in the order of the formula, and each weight stands level with what feeds it."""
+def _rows(shape: Shape) -> list[float]:
+    """The height of each node. Branches that end in one neuron change places if that shortens the pairings."""
+    nodes = shape.nodes
+    inputs, outputs = [_input(node) for node in nodes], [slots_of(node)[0] for node in nodes]
     feeding: dict[Index | None, list[int]] = {}
-    read = {_input(node) for node in nodes}
-    roots = []
-    for number, node in enumerate(nodes):
-        output = slots_of(node)[0]
-        if output.kind == SUMMED and output in read:
-            feeding.setdefault(output, []).append(number)
-        else:
-            roots.append(number)
-    rows, tour, leaves = [0.0] * len(nodes), [], 0
-    stack = roots[::-1]
-    while stack:
-        number = stack.pop()
-        sources = feeding.pop(_input(nodes[number]), [])
-        tour.append((number, sources))
-        stack += sources[::-1]
-        if not sources:
-            rows[number], leaves = leaves, leaves + 1
-    for number, sources in reversed(tour):
-        if sources:
-            rows[number] = (rows[sources[0]] + rows[sources[-1]]) / 2
-    return [(leaves - 1) / 2 - row for row in rows]
+    roots: list[int] = []
+    for number, output in enumerate(outputs):
+        (feeding.setdefault(output, []) if output.kind == SUMMED and output in inputs else roots).append(
+            number
+        )
+    sources = [feeding.pop(index, []) for index in inputs]
+
+    def stretch() -> float:
+        rows = _stacked(roots, sources)
+        return sum(abs(rows[u] - rows[v]) for _, (u, v), _, _ in shape.lines)
+
+    least = None
+    while least != (least := stretch()):
+        best = least
+        for branches in (roots, *sources):
+            for j, k in combinations(range(len(branches)), 2):
+                if outputs[branches[j]] == outputs[branches[k]]:
+                    branches[j], branches[k] = branches[k], branches[j]
+                    if (swapped := stretch()) < best:
+                        best = swapped
+                    else:
+                        branches[j], branches[k] = branches[k], branches[j]
+    return _stacked(roots, sources)
+
+
+def _stacked(roots: Sequence[int], sources: Sequence[Sequence[int]]) -> list[float]:
+    """Each leaf has a row of its own, and each weight stands level with the middle of what feeds it."""
+    rows, leaves = [0.0] * len(sources), 0
+
+    def visit(number: int) -> float:
+        nonlocal leaves
+        leaves += not sources[number]
+        below = [visit(source) for source in sources[number]] or [leaves]
+        rows[number] = (below[0] + below[-1]) / 2
+        return rows[number]
+
+    for root in roots:
+        visit(root)
+    return [(leaves + 1) / 2 - row for row in rows]
 
 
 def draw_layers(sketch: Sketch, shape: Shape) -> None:
     style, nodes = sketch.style, shape.nodes
     half, corner = 0.6 * style.spacing, style.spacing
-    heights = [0.46 * style.unit * row for row in _rows(nodes)]
+    heights = [0.46 * style.unit * row for row in _rows(shape)]
     layers = [_layer(node) or 0 for node in nodes]
     meetings: dict[Index, list[tuple[int, int]]] = {}  # a node, and 1 for its right side or -1 for its left
     for number, node in enumerate(nodes):
@@ -93,7 +114,7 @@ def draw_layers(sketch: Sketch, shape: Shape) -> None:
         for (number, (u, v)), level in zip(lines.items(), levels):
             name = names[u] = names[v] = f"line{number + 1}"
             middle = complex(
-                sum(columns[layer]) / 2 + pitch * (level - (count + 1) / 2), (heights[u] + heights[v]) / 2
+                sum(columns[layer]) / 2 + pitch * ((count + 1) / 2 - level), (heights[u] + heights[v]) / 2
             )
             shift = sketch.pin(name, middle) - middle
             derived = [index.number for index in tensor_of(nodes[u]).indices if index.kind == DIRECTION]
@@ -105,7 +126,7 @@ def draw_layers(sketch: Sketch, shape: Shape) -> None:
                 sketch.wire(route, direction_pen(derived[0]) if derived else "strand", name, name)
                 rims.setdefault(slots_of(nodes[u])[side < 0], []).append(route)
 
-    for index, met in meetings.items():
+    for met in meetings.values():
         layer = layers[met[0][0]] - (met[0][1] < 0)
         edges = {1: columns.get(layer, (0, 0))[1], -1: columns.get(layer + 1, (x + 0.6 * style.unit,) * 2)[0]}
         _draw_neuron(sketch, [(ends[end], end[1], names[end[0]]) for end in met], edges)

@@ -11,12 +11,11 @@ from wickery.algebra.term import DIRECTION, Index, Tensor, tensors_of
 from wickery.diagram import Node, Shape
 from wickery.notation.symbols import index_latex, layer_latex
 from wickery_render.layout.arcs import Arc, Route, length, offset, part
-from wickery_render.layout.arrange import arrange
+from wickery_render.layout.arrange import branch_out
 from wickery_render.layout.graph import Edge, Graph, Room
 from wickery_render.layout.indices import factors_latex, names_of
 from wickery_render.layout.labels import round_node
 from wickery_render.layout.placed import numbered, pinned
-from wickery_render.layout.rim import bristling
 from wickery_render.layout.sketch import Sketch, disc_radius
 from wickery_render.style import Style, direction_pen
 from wickery_render.typeset import measure
@@ -51,7 +50,7 @@ def draw_network(sketch: Sketch, shape: Shape) -> None:
     )
     width = max(width, style.spacing)
     graph = Graph(radii, edges, Room(0.42 * style.unit, 2 * width + 2, 0.3 * style.unit, width), flags)
-    placed = pinned(sketch, graph, arrange(graph, legs, [0] * len(legs), bristling), names)
+    placed = pinned(sketch, graph, branch_out(graph, legs), names)
 
     for line, route in zip(shape.lines, placed.routes):
         u, v = line.ends
@@ -70,7 +69,8 @@ def draw_network(sketch: Sketch, shape: Shape) -> None:
             at, routes = placed.points[number], placed.leaving(number)
             outward = -routes[0][0].heading(0) if routes else -1
             fields = next((line.strands for line in shape.lines if number in line.ends), ())
-            for side, sample, directions in zip((-1, 1), _samples(node), fields or [(), ()]):
+            first = 1 if outward.real > 0.01 or outward.imag > 0.99 else -1  # the upper, or else the left
+            for side, sample, directions in zip((first, -first), _samples(node), fields or [(), ()]):
                 heading = outward * rect(1, side * FORK)
                 _draw_fields(sketch, (Arc(at + prong * heading, at),), [directions], name, name)
                 text = index_latex(index_names[sample], style.symbols)

@@ -38,7 +38,9 @@ from wickery_render.layout.sketch import Sketch, box_size
 from wickery_render.layout.tracks import bracket, tracks
 from wickery_render.typeset import measure
 
-Rims = dict[Index, list[Route]]  # the stretches of each index between ribbons, with the inside on their left
+Rims = dict[
+    Index, list[Route]
+]  # the stretches of each index between ribbons, with the roomier side on their left
 
 
 def draw_ribbons(sketch: Sketch, shape: Shape) -> None:
@@ -95,7 +97,7 @@ def _ring(
 ) -> float:
     """Clockwise. Each ribbon is an arc that meets the ring at right angles."""
     style, count = sketch.style, len(chain.links)
-    width = 1.2 * style.spacing
+    width = 1.35 * style.spacing
     boxes = any(shape.nodes[link.node].kind == "tensor" for link in chain.links)
     radius = style.unit * max(0.62, (0.14 if boxes else 0.125) * count + 0.25)
     names, top = _field_names(sketch, shape), _mirror(shape, chain, lines)
@@ -123,7 +125,7 @@ def _ring(
             else _circle(start, centre)
         )
         sketch.wire(route, "strand", _name(u), _name(v))
-        rims[slots_of(shape.nodes[u])[slots[1].place]] = [backwards(route)]
+        rims[slots_of(shape.nodes[u])[slots[1].place]] = [route]
         if shape.nodes[u].kind == "tensor":
             sketch.box(_name(u), _box_name(sketch, shape, u, slots))
         sketch.note(names.get(u, ""), round_node(feet[u], 0, [], outward[u]), _name(u))
@@ -155,7 +157,7 @@ def _row(
 ) -> float:
     """Ribbons arch above the row, and the summed indices run between their feet and below them."""
     style, names = sketch.style, _field_names(sketch, shape)
-    width, turn = 1.2 * style.spacing, style.spacing
+    width, turn = 1.35 * style.spacing, style.spacing
     places: dict[int, float] = {}
     across: dict[Slot, float] = {}
     boxes: dict[int, str] = {}
@@ -250,7 +252,7 @@ def _draw_spines(
     for number in sorted(spines, key=lambda number: round(length(spines[number]))):
         spine, (u, v) = spines[number], shape.lines[number].ends
         whole = length(spine)
-        middle, half = whole / 2, min(1.6 * sketch.style.spacing, whole / 4)
+        middle, half = whole / 2, min(1.3 * sketch.style.spacing, whole / 4)
         if any(a.node == b.node or abs(across[a] + across[b]) > 1e-6 for a, b, _ in lines[number]):
             middle = whole * _clear_share(spine, [other for k, other in spines.items() if k != number])
         before, after = part(spine, 0, middle - half), part(spine, middle + half, whole)
@@ -271,4 +273,4 @@ def _clear_share(spine: Route, others: Sequence[Route]) -> float:
     """Where a ribbon has room to twist: in its middle, unless another crosses near there."""
     met = [point for other in others for a in spine for b in other for point in crossings(a, b)]
     shares = (0.5, 0.4, 0.6, 0.3, 0.7, 0.22, 0.78)
-    return max(shares, key=lambda share: min([10, *(round(abs(along(spine, share)[0] - p)) for p in met)]))
+    return max(shares, key=lambda share: min([14, *(round(abs(along(spine, share)[0] - p)) for p in met)]))

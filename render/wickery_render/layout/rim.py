@@ -3,16 +3,15 @@
 from __future__ import annotations
 
 from cmath import rect
-from collections.abc import Hashable, Sequence
-from itertools import combinations
+from collections.abc import Sequence
 from math import pi
 
-from wickery_render.layout.arcs import unit
+from wickery_render.layout.assemble import assemble
+from wickery_render.layout.blocktree import Block, hang, split
+from wickery_render.layout.drawing import Drawing
 from wickery_render.layout.graph import Form, Graph, bundles
-from wickery_render.layout.inside import fill
+from wickery_render.layout.inside import at_least, fill
 from wickery_render.layout.planar import Embedding, around, blocks, embed, neighbours, sides
-
-SWAPS_TRIED = 60
 
 
 def place(number: int, count: int) -> complex:
@@ -27,71 +26,43 @@ def core_edges(graph: Graph, legs: Sequence[int]) -> list[int]:
     return [number for number in core if number < count]
 
 
-def stretched(core: Graph, legs: Sequence[int], kinds: Sequence[Hashable]) -> Form:
-    """The legs' ends lie on a circle. Legs of one kind change places if that saves a crossing."""
-    legs, embedding = _order(core, legs, kinds)
-    return _stretched(core, legs, embedding)
+def assembled(graph: Graph, core: Sequence[int], form: Form) -> Drawing:
+    """Hang the rest of the graph on a form, which counts the edges in `core` from 0."""
+    bends = {core[k]: bend for k, bend in form.bends.items()}
+    form = Form(form.points, bends, corners={core[k]: via for k, via in form.corners.items()})
+    root = Block(list(core), sorted(form.points), form=form)
+    hang(graph, root, split(graph, [edge for edge in range(len(graph.edges)) if edge not in core]))
+    return assemble(graph, root)
 
 
-def _stretched(core: Graph, legs: Sequence[int], embedding: Embedding) -> Form:
-    form = fill(core, embedding, {leg: place(k, len(legs)) for k, leg in enumerate(legs)}, {})
-    assert form, "a convex rim always has a drawing"
-    scale = max(1, 1.15 * core.room.step / form.radius)
-    corners = {edge: tuple(scale * point for point in via) for edge, via in form.corners.items()}
-    return Form({v: scale * point for v, point in form.points.items()}, form.bends, corners=corners)
+def embedded(graph: Graph, core: Sequence[int], legs: Sequence[int]) -> tuple[Graph, Embedding]:
+    """The core as a graph of its own, and its faces inside the legs."""
+    inner = graph._replace(edges=tuple(graph.edges[edge] for edge in core))
+    return inner, embed({edge: len(numbers) for edge, numbers in bundles(inner.edges).items()}, legs)
 
 
-def bristling(core: Graph, legs: Sequence[int], kinds: Sequence[Hashable]) -> Form:
-    """The nodes that carry legs lie on a circle, and the legs stick out from them, all of one length."""
-    legs, embedding = _order(core, legs, kinds)
-    places = {leg: place(k, len(legs)) for k, leg in enumerate(legs)}
-    near = neighbours(edge[:2] for edge in core.edges)
-    if embedding.crossings or any(len(near.get(leg, ())) != 1 for leg in legs):
-        return _stretched(core, legs, embedding)
-    pulls: dict[int, complex] = {}
-    for leg in legs:
-        pulls[near[leg][0]] = pulls.get(near[leg][0], 0) + places[leg]
-    pins = {host: unit(pull) if len(pulls) > 1 else 0 for host, pull in pulls.items()}
-    tips = {leg: pins[near[leg][0]] + 1.5 * places[leg] for leg in legs}
-    form = fill(core, embedding, pins | tips, {})
-    if form is None:
-        return _stretched(core, legs, embedding)
-    points, stubs = dict(form.points), {}
-    for u, v, length, _ in core.edges:
-        for leg, host in ((u, v), (v, u)):
-            if leg in places:
-                crowding = max(
-                    1, (core.flags.get(leg, 0) + 1) * len(legs) / (pi * (length + core.radii[host]))
-                )
-                points[leg], stubs[leg] = points[host], places[leg] * (length + core.radii[host]) * crowding
-    return Form(points, form.bends, corners=form.corners, stubs=stubs)
+def stretched(graph: Graph, legs: Sequence[int]) -> Drawing:
+    """The legs' ends lie on a circle, in their order."""
+    core = core_edges(graph, legs)
+    inner, embedding = embedded(graph, core, legs)
+    pins = {leg: place(k, len(legs)) for k, leg in enumerate(legs)}
+    forms = [fill(inner, embedding, pins, {})]
+    if embedding.crossings:
+        # Legs that cross pull their vertices into the middle. Each may do better next to its first leg.
+        near = neighbours(edge[:2] for edge in inner.edges)
+        hosts = {v: 0.5 * pins[leg] for leg in legs[::-1] for v in near.get(leg, ()) if v not in pins}
+        forms.append(fill(inner, embedding, pins | hosts, {}))
+    form = min(filter(None, forms), key=lambda form: form.radius * (1.3 if form.corners else 1))
+    return assembled(graph, core, at_least(form, 1.3 * graph.room.step))
 
 
-def _order(core: Graph, legs: Sequence[int], kinds: Sequence[Hashable]) -> tuple[list[int], Embedding]:
-    weights = {edge: len(numbers) for edge, numbers in bundles(core.edges).items()}
-    order, best = list(legs), embed(weights, legs)
-    if not best.crossings or len(set(kinds)) == len(kinds):
-        return order, best
-
-    def attempt(other: list[int]) -> None:
-        nonlocal order, best
-        if best.crossings and (embedding := embed(weights, other)).crossings < best.crossings:
-            order, best = other, embedding
-
-    # One more vertex, joined to every leg, sees them in an order that needs no crossing, if there is one.
-    apex = len(core.radii)
-    pairs = [*weights, *((leg, apex) for leg in legs)]
+def clear_order(graph: Graph, legs: Sequence[int]) -> list[int]:
+    """An order that needs no crossing, if there is one: that in which a vertex outside would see the legs."""
+    apex = len(graph.radii)
+    pairs = [*(edge for edge in bundles(graph.edges) if edge[0] != edge[1]), *((leg, apex) for leg in legs)]
     tour = []
     for block in blocks(pairs):
         part = [pairs[number] for number in block]
         if any(apex in edge for edge in part):
             tour += around(part, apex)[0] if len(part) > 1 else [part[0][0]]
-    kind = dict(zip(legs, kinds))
-    tours = [(tour[k:] + tour[:k])[::way] for k in range(len(tour)) for way in (1, -1)]
-    for turned in sorted(tours, key=lambda turned: [legs.index(leg) for leg in turned]):
-        queues = {each: [leg for leg in turned if kind[leg] == each] for each in kinds}
-        attempt([queues[each].pop(0) for each in kinds])
-    swaps = [(j, k) for j, k in combinations(range(len(legs)), 2) if kinds[j] == kinds[k]]
-    for j, k in swaps[:SWAPS_TRIED]:
-        attempt([order[k if at == j else j if at == k else at] for at in range(len(order))])
-    return order, best
+    return min((tour[k:] + tour[:k])[::way] for k in range(len(tour)) for way in (1, -1))
