@@ -33,6 +33,7 @@ if TYPE_CHECKING:
 # In a picture, the watched output less its regression from the training set.
 RESIDUAL = free("xbar")
 OWN_NTK = "Hhat"  # with two indices, H would be its mean
+START = (product_of(Tensor("z", (WATCHED,))),)
 _SUMS = {index: summed(number, "M") for number, index in enumerate((*ERRORS, CARRIER))}
 
 
@@ -80,7 +81,7 @@ class Projectors(Expansion):
         show = latex if as_latex else text
         first, *rest = (show(diagram.terms) for diagram in self)
         return [
-            self.question_latex if as_latex else self.question,
+            self.question_latex({}) if as_latex else self.question,
             "",
             f"= {first}",
             *(f"  - {row[1:].lstrip()}" if row.startswith("-") else f"  + {row}" for row in rest),
@@ -138,7 +139,6 @@ def _diagram(rooted: Rooted, root: Index, front: Term, terms: list[Term]) -> Dia
 
 
 def _diagrams(formulas: dict[Tensor, Polynomial]) -> Iterator[Diagram]:
-    start = product_of(Tensor("z", (WATCHED,)))
     yield Diagram(
         0,
         1,
@@ -146,8 +146,8 @@ def _diagrams(formulas: dict[Tensor, Polynomial]) -> Iterator[Diagram]:
         1,
         Fraction(1),
         0,
-        lambda: tree_shape([Node("output", start.factors)], [], ()),
-        lambda: (start,),
+        lambda: tree_shape([Node("output", START[0].factors)], [], ()),
+        lambda: START,
     )
     regression = product_of(Tensor(OWN_NTK, (WATCHED, CARRIER)), Tensor("X_I", (CARRIER,), "(.)"))
     for rooted in rooted_kernels():
@@ -202,7 +202,7 @@ def projectors(method: str = "gd", eta: float | None = None, steps: int | str | 
     time = r"\infty" if steps is None else rf"{steps}\eta" if "eta" in when else steps
     return Projectors(
         f"z[x] {when}",
-        f"z_{{x}}({time})",
+        lambda symbols: f"{latex(START, symbols=symbols)}({time})",
         lambda: _diagrams(formulas),
         add_up=lambda: tuple(term for diagram in _diagrams(formulas) for term in diagram.terms),
         notes=notes,

@@ -8,8 +8,8 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from wickery.learning.algorithm import Algorithm
-from wickery.numeric.comparison import aligned
 from wickery.numeric.simulate import with_error
+from wickery.numeric.tables import aligned
 
 if TYPE_CHECKING:
     from wickery.learning.prediction import Prediction

@@ -182,10 +182,10 @@ def update(question: str, order: int | None = None) -> Expansion:
     still = ["The question holds no output, error or kernel, so a step leaves it as it is."] * (
         not changes[0]
     )
-    latex = problem.question_latex
+    opener, closer = ("", "") if re.fullmatch(r"\w+\[[^]]*]", problem.question) else (r"\Big[", r"\Big]")
     return Expansion(
         f"the change of {problem.question} in one step, through eta^{order}",
-        rf"\Delta {latex}" if re.fullmatch(r"\w+\[[^]]*]", problem.question) else rf"\Delta\Big[{latex}\Big]",
+        lambda symbols: rf"\Delta {opener}{problem.question_latex(symbols)}{closer}",
         diagrams,
         add_up=lambda: tuple(term for diagram in diagrams() for term in diagram.terms),
         notes=(*still, *NOTES, *[f"The outputs are those of layer {top}."] * bool(top)),
