@@ -15,9 +15,8 @@ from wickery.expansion import Expansion
 from wickery_render.entries import Sum, sum_of
 from wickery_render.export import FORMATS, PLOT_METADATA, as_svg, compose, plot_bytes
 from wickery_render.options import Options, read_options
-from wickery_render.paint import own_settings, refuse_unknown
-from wickery_render.style import Pen, Style
-from wickery_render.typeset import setting
+from wickery_render.paint import own_settings, refuse_macros
+from wickery_render.style import Style
 
 if TYPE_CHECKING:
     from matplotlib.artist import Artist
@@ -25,7 +24,7 @@ if TYPE_CHECKING:
 
     from wickery.plot import Plot
 
-__all__ = ["Pen", "Style", "check_figures", "check_plot_target", "draw", "plot", "save", "save_all"]
+__all__ = ["Style", "check_figures", "check_plot_target", "draw", "plot", "save", "save_all"]
 
 Target = str | PathLike[str]
 NOTEBOOK_DIAGRAMS = 12
@@ -43,8 +42,7 @@ def check_figures(paths: Sequence[Target], **options: Any) -> Options:
         output.check_target(numbered(path, 1), tuple(FORMATS))
     chosen = read_options(**options)
     if any(Path(path).suffix.lower() != ".tex" for path in paths):
-        for latex in chosen.style.symbols.values():
-            refuse_unknown(setting(latex, chosen.style.font_size).unknown)
+        refuse_macros(chosen.style)
     return chosen
 
 
@@ -87,6 +85,7 @@ def draw(
     from wickery_render.artist import Picture, fill_axes, inset
 
     chosen = read_options(**options)
+    refuse_macros(chosen.style)
     picture = Picture(compose(sum_of(subject, chosen), chosen).whole(), chosen.style)
     if at is None:
         fill_axes(picture, ax)

@@ -9,7 +9,7 @@ from matplotlib.backend_bases import RendererBase
 from matplotlib.transforms import Affine2D, Bbox, ScaledTranslation
 
 from wickery_render.blocks import Block
-from wickery_render.paint import MARGIN, paint, stamp_outlines
+from wickery_render.paint import paint, paper_for, stamp_outlines
 from wickery_render.scene import Point
 from wickery_render.style import Style
 
@@ -24,11 +24,11 @@ class Picture(Artist):
 
     def __init__(self, block: Block, style: Style) -> None:
         super().__init__()
-        self.scene, self.box, self.style = block.scene(), block.box.grown(MARGIN), style
+        self.block, self.box, self.style = block, paper_for(block), style
 
     def draw(self, renderer: RendererBase) -> None:
         if self.get_visible():
-            paint(renderer, self.scene, self.style, self.get_transform().frozen(), stamp_outlines)
+            paint(renderer, self.block, self.style, self.get_transform().frozen(), stamp_outlines)
 
     def get_window_extent(self, renderer: RendererBase | None = None) -> Bbox:
         return Bbox.from_extents(*self.box).transformed(self.get_transform())

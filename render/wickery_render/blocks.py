@@ -8,7 +8,7 @@ from typing import NamedTuple
 from wickery_render.breaking import INDENT, wrap
 from wickery_render.geometry import bounds
 from wickery_render.glyphs import AXIS
-from wickery_render.scene import Bounds, Label, Scene, Stroke, polyline, shifted, union
+from wickery_render.scene import Bounds, Label, Scene, Stroke, polyline, union
 from wickery_render.typeset import measure
 
 
@@ -33,9 +33,6 @@ class Block(NamedTuple):
 
     def on_axis(self) -> Block:
         return self.moved(0, -(self.box.top + self.box.bottom) / 2)
-
-    def scene(self) -> Scene:
-        return Scene(tuple(item for scene, x, y, _ in self.parts for item in shifted(scene, x, y).items))
 
 
 def block_of(scene: Scene, name: str = "") -> Block:

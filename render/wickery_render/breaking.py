@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from bisect import bisect_right
 from typing import NamedTuple
 
 from wickery_render.atoms import Atom, atoms, joined
@@ -49,13 +50,13 @@ def wrap(latex: str, width: float, size: float) -> list[str]:
     start, lead, places = 0, "", list(breaks)
     while True:
         room = width * SLACK - bool(lines) * INDENT - measure(lead + "x", size).width + 0.3 * size
-        limit = edges[start][0] + room
-        if edges[-1][1] <= limit or not places:
+        limit, first = edges[start][0] + room, bisect_right(places, start)
+        if edges[-1][1] <= limit or first == len(places):
             return [*lines, lead + joined(row[start:])]
-        fitting = next((k for k, place in enumerate(places) if edges[place - 1][1] > limit), len(places))
-        chosen = min(
-            range(max(fitting, 1)),
-            key=lambda k: breaks[places[k]].badness + ((limit - edges[places[k] - 1][1]) / room) ** 2,
+        last_fitting = bisect_right(places, limit, first, key=lambda place: edges[place - 1][1])
+        end = min(
+            places[first : max(last_fitting, first + 1)],
+            key=lambda place: breaks[place].badness + ((limit - edges[place - 1][1]) / room) ** 2,
         )
-        lines.append(lead + joined(row[start : places[chosen]]))
-        start, lead, places = places[chosen], breaks[places[chosen]].lead, places[chosen + 1 :]
+        lines.append(lead + joined(row[start:end]))
+        start, lead = end, breaks[end].lead

@@ -2,23 +2,26 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+import re
+from collections.abc import Iterable, Sequence
 from fractions import Fraction
 from itertools import islice
 from typing import NamedTuple
 
 from wickery.algebra.canonical import canonical
 from wickery.algebra.latex import latex
-from wickery.algebra.term import Monomial, Tensor, Term, monomial
+from wickery.algebra.term import Monomial, Tensor, Term, monomial, tensors_of
 from wickery.diagram import Diagram
-from wickery.errors import WickeryError
+from wickery.errors import WickeryError, nearest
 from wickery.expansion import Expansion
 from wickery.progress import report
 from wickery_render.blocks import Block, block_of
-from wickery_render.layout import picture
+from wickery_render.layout import picture, view_for
 from wickery_render.options import MOST_DIAGRAMS, Options, too_many
 from wickery_render.scene import Disc, Label, Scene
 from wickery_render.style import Style
+
+NAME = re.compile(r"[A-Za-z]\w*")
 
 
 class Entry(NamedTuple):
@@ -48,18 +51,43 @@ def with_names(scene: Scene) -> Scene:
 
 
 def entries_of(numbered: Sequence[tuple[int, Diagram]], options: Options) -> tuple[Entry, ...]:
-    for number, name in options.moves:
-        if number and number not in dict(numbered):
-            raise WickeryError(f"Cannot move {name} of diagram {number}, which is not drawn.")
+    view = options.view or view_for(diagram.shape for _, diagram in numbered)
     entries = []
     for done, (number, diagram) in enumerate(numbered):
         moves = {name: shift for (of, name), shift in options.moves.items() if of in (None, number)}
-        scene = picture(diagram.shape, options.style, options.view, moves)
+        scene = picture(diagram.shape, options.style, view, moves)
         entries.append(
             Entry(number, diagram, block_of(with_names(scene) if options.names else scene, f"d{number}"))
         )
         report("Laying out", done, len(numbered))
+    for of, name in options.moves:
+        check_move(of, name, entries)
     return tuple(entries)
+
+
+def check_move(number: int | None, name: str, entries: Sequence[Entry]) -> None:
+    scenes = [entry.picture.parts[0].scene for entry in entries if number in (None, entry.number)]
+    if number and not scenes:
+        raise WickeryError(f"Cannot move {name} of diagram {number}, which is not drawn.")
+    known = sorted({found for scene in scenes for found, _ in scene.coordinates})
+    if name not in known:
+        raise WickeryError(
+            f"{f'Diagram {number}' if number else 'The figure'} has no {name} to move.",
+            fix=f"It has {', '.join(known) or 'no vertices'}. --names marks them in the picture.",
+        )
+
+
+def check_symbols(wanted: Sequence[str], question: str, diagrams: Iterable[Diagram]) -> None:
+    """A symbol for a name that is nowhere would change nothing, so it is taken for a slip."""
+    known = set(NAME.findall(question))
+    for diagram in diagrams if wanted else ():
+        known.update(NAME.findall(diagram.algebra))
+        known.update(tensor.name for node in diagram.shape.nodes for tensor in tensors_of(node.factors))
+        if known.issuperset(wanted):
+            return
+    for name in wanted:
+        if name not in known:
+            raise WickeryError(f"Nothing in this figure is called {name}.", fix=nearest(name, sorted(known)))
 
 
 def sum_of(subject: Expansion | Diagram, options: Options) -> Sum:
@@ -78,13 +106,14 @@ def sum_of(subject: Expansion | Diagram, options: Options) -> Sum:
         raise WickeryError(
             f"Cannot select diagram {needed}: there {'is' if count == 1 else 'are'} only {count}."
         )
+    check_symbols(options.symbols, "" if isinstance(subject, Diagram) else subject.question, found.values())
     entries = entries_of([(number, found[number]) for number in options.select or found], options)
     if isinstance(subject, Diagram):
         return Sum(entries)
     return Sum(
         entries,
         subject.question,
-        subject.question_latex,
+        subject.question_latex(options.style.symbols),
         subject.remainder,
         len(found) == count,
         subject.notes,

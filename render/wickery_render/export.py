@@ -39,16 +39,16 @@ def compose(shown: Sum, options: Options) -> Sheet:
 
 
 def as_svg(shown: Sum, options: Options) -> bytes:
-    return paint.svg(compose(shown, options).whole().scene(), options.style, shown.question).encode()
+    return paint.svg(compose(shown, options).whole(), options.style, shown.question).encode()
 
 
 def as_pdf(shown: Sum, options: Options) -> bytes:
     pages = compose(shown, options).pages(options.page_height or PDF_HEIGHT)
-    return paint.pdf([page.scene() for page in pages], options.style, shown.question)
+    return paint.pdf(pages, options.style, shown.question)
 
 
 def as_png(shown: Sum, options: Options) -> bytes:
-    return paint.png(compose(shown, options).whole().scene(), options.style, options.dpi)
+    return paint.png(compose(shown, options).whole(), options.style, options.dpi)
 
 
 def as_tikz(shown: Sum, options: Options) -> bytes:

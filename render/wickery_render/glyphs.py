@@ -60,9 +60,10 @@ def design(font: str, number: int) -> tuple[Path, float]:
     return Path(vertices / EM, codes), advance / EM
 
 
+@cache
 def outline(glyph: Glyph) -> Path:
     path = design(glyph.font, glyph.number)[0] if glyph.font else Path.unit_rectangle()
-    return Path(np.multiply(path.vertices, (glyph.width, glyph.height)), path.codes)
+    return Path(np.multiply(path.vertices, (glyph.width, glyph.height)).round(3), path.codes)
 
 
 def rule(width: float, thickness: float) -> Setting:

@@ -7,6 +7,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from inspect import signature
 from math import isfinite
+from numbers import Real
 from typing import Any
 
 from matplotlib.colors import is_color_like
@@ -29,15 +30,14 @@ LONGEST_SYMBOL = 200
 @dataclass(frozen=True)
 class Options:
     style: Style
+    symbols: tuple[str, ...]  # the names that this figure must have, unlike those in a style for many figures
     form: str | None
     view: str | None
     select: tuple[int, ...] | None  # the diagrams' numbers, from 1, in the order wanted
     columns: tuple[str, ...] | None
     page_width: float
     page_height: float | None
-    moves: Mapping[
-        tuple[int | None, str], Point
-    ]  # by the diagram's number, or None for all, and a coordinate
+    moves: Mapping[tuple[int | None, str], Point]  # by diagram (None for all) and coordinate
     names: bool
     dpi: float | None
 
@@ -105,15 +105,30 @@ def move(target: str, shift: Sequence[float | str]) -> tuple[tuple[int | None, s
     return (int(found[1]) if found[1] else None, found[2]), (dx, dy)
 
 
-def checked_style(style: Style | str, symbols: Mapping[str, str]) -> Style:
+def within(value: float, low: float, high: float, what: str) -> float:
+    if not isinstance(value, Real) or not low <= value <= high:
+        raise WickeryError(f"The {what} is {value!r}, and must be a number from {low} to {high}.")
+    return value
+
+
+def checked_style(style: Style | str, font_size: float | None, symbols: Mapping[str, str]) -> Style:
     if not isinstance(style, Style):
         style = STYLES[choice("colour" if style == "color" else style, STYLES, "style")]
-    for name, size in vars(style).items():
-        if isinstance(size, int | float) and not 0 < size <= 200:
+    for name, size in style.lengths.items():
+        if not 0 < size <= 200:
             raise WickeryError(f"The style's {name} is {size}, and must be above 0 and at most 200 points.")
+    if font_size is not None:
+        style = style.for_type(within(font_size, 6, 40, "font size"))
     for name in Style().pens:
         if name not in style.pens:
             raise WickeryError(f"The style has no pen {name!r}.", fix="Change pens with Style().with_pen.")
+    for name, pen in style.pens.items():
+        within(pen.width, 0, 200, f"width of the pen {name!r}")
+        if len(pen.dash) % 2 or pen.dash and not (min(pen.dash) >= 0 and 0.5 <= sum(pen.dash) <= 200):
+            raise WickeryError(
+                f"The dash of the pen {name!r} is {pen.dash}.",
+                fix="Give pairs of lengths on and off, in points, such as (3, 2), or () for a solid line.",
+            )
     for colour in (style.background, *(c for pen in style.pens.values() for c in (pen.colour, pen.fill))):
         if colour is not None and not is_color_like(colour):
             raise WickeryError(f"{colour!r} is not a colour.", fix='Write it as "#0072b2", or by its name.')
@@ -138,6 +153,7 @@ def read_options(
     page_width: float | str | None = None,
     page_height: float | str | None = None,
     style: Style | str = "bw",
+    font_size: float | None = None,
     symbols: Mapping[str, str] | None = None,
     moves: Mapping[str, Sequence[float | str]] | None = None,
     names: bool = False,
@@ -148,10 +164,9 @@ def read_options(
         choice(name, list(signature(read_options).parameters)[:-1], "figure option")
     if isinstance(columns, str):
         columns = [column.strip() for column in columns.split(",")]
-    if dpi is not None and not 10 <= dpi <= 2400:
-        raise WickeryError(f"The resolution is {dpi} dpi, and must be from 10 to 2400.")
     return Options(
-        style=checked_style(style, symbols or {}),
+        style=checked_style(style, font_size, symbols or {}),
+        symbols=tuple(symbols or ()),
         form=None if form is None else choice(form, FORMS, "form"),
         view=None if view is None else choice(view, VIEWS, "view"),
         select=None if select is None else selection(select),
@@ -162,5 +177,5 @@ def read_options(
         page_height=None if page_height is None else length(page_height, "page height"),
         moves=dict(move(target, shift) for target, shift in (moves or {}).items()),
         names=names,
-        dpi=dpi,
+        dpi=None if dpi is None else within(dpi, 10, 2400, "resolution in dpi"),
     )

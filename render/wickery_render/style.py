@@ -75,9 +75,7 @@ class Style:
     spacing: float = 3  # between the two sides of a double line
     clearance: float = 2  # around a label
     gap: float = 2.2  # how far a line is broken on each side of a crossing
-    background: str | None = (
-        WHITE  # of an SVG or a PNG. With None, as in PDF and TikZ, the page shows through
-    )
+    background: str | None = WHITE  # of an SVG or a PNG. With None the page shows through
     pens: Mapping[str, Pen] = field(default_factory=lambda: INK, hash=False, repr=False)
     symbols: Mapping[str, str] = field(default_factory=dict, hash=False)  # a name, and its LaTeX
 
@@ -85,6 +83,21 @@ class Style:
     def colour(**changes: Any) -> Style:
         """The colour style. `Style()` is black and white."""
         return Style(pens=COLOUR, **changes)
+
+    @property
+    def lengths(self) -> dict[str, float]:
+        return {name: value for name, value in vars(self).items() if isinstance(value, int | float)}
+
+    def for_type(self, font_size: float) -> Style:
+        """A copy for a paper in larger or smaller type, with every length in proportion."""
+        ratio = font_size / self.font_size
+        changes: dict[str, Any] = {name: length * ratio for name, length in self.lengths.items()}
+        changes |= {"font_size": font_size, "label_size": round(self.label_size * ratio)}  # as TeX has them
+        pens = {
+            name: pen._replace(width=pen.width * ratio, dash=tuple(length * ratio for length in pen.dash))
+            for name, pen in self.pens.items()
+        }
+        return replace(self, pens=pens, **changes)
 
     def with_pen(self, name: str, **changes: Any) -> Style:
         """A copy with one pen changed: `style.with_pen("blob", fill="#ffeecc")`."""

@@ -71,8 +71,10 @@ def row_of(cells: Sequence[Block], widths: Sequence[float], gap: float) -> list[
 
 
 def table(shown: Sum, options: Options) -> Sheet:
-    style, size, page = options.style, options.style.font_size, options.page_width
-    top, pad = title(shown, page, style), 0.5 * size
+    style, size = options.style, options.style.font_size
+    pad = 0.5 * size  # between rows and their rules, and at both ends of the rules
+    page = options.page_width - 2 * pad
+    top = title(shown, page, style)
     if not shown.entries:
         return Sheet(tuple(top), pad)
     columns = options.columns or usual_columns(shown)
@@ -95,9 +97,11 @@ def table(shown: Sum, options: Options) -> Sheet:
             rows[1:] = [[above([together(row), text], pad)] for row, text in zip(rows[1:], texts)]
 
     head, *body = map(together, rows)
-    width = max(block.box.right for block in [*top, head, *body])
-    heavy, light = horizontal_rule(width, "rule"), horizontal_rule(width, "thin rule")
-    head = above([heavy, head, horizontal_rule(width, "head rule")], 0.35 * size)
+    width = max(block.box.right for block in [*top, head, *body]) + 2 * pad
+    heavy, medium, light = (
+        horizontal_rule(width, pen).at(-pad) for pen in ("rule", "head rule", "thin rule")
+    )
+    head = above([heavy, head, medium], 0.35 * size)
     body = [above([row, heavy if k == len(body) else light], pad) for k, row in enumerate(body, 1)]
     caption = [formula(shown.caption, size)] if shown.caption else []
     return Sheet((*top, above([head, body[0]], pad), *body[1:], *caption), pad, (head,))

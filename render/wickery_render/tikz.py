@@ -13,6 +13,7 @@ from wickery_render.scene import Box, Disc, Item, Label, Point, Stroke, between,
 from wickery_render.style import Pen, Style
 
 ANCHORS = {"left": "base west", "centre": "base", "right": "base east"}
+TEX_SIZES: dict[float, float] = {11: 10.95, 14: 14.4, 17: 17.28, 20: 20.74, 25: 24.88}  # LaTeX's true sizes
 PREAMBLE = r"""% Needs \usepackage{tikz,amsmath,amssymb}. Lengths are in points.
 % Move a \coordinate, and what is tied to it follows. To restyle from the paper:
 % \tikzset{every wickery/.style={wickery blob/.append style={fill=red!20}}}
@@ -97,7 +98,8 @@ def command(item: Item, places: Mapping[str, Point], prefix: str, gap: float) ->
     if isinstance(item, Box):
         corner = (item.width / 2, item.height / 2)
         return rf"\path[wickery {item.pen}] {at} +{pair((0, 0), corner)} rectangle +{pair(corner)};"
-    keys = f"wickery {item.pen}, wickery size={item.size:g}, anchor={ANCHORS[item.align]}"
+    size = TEX_SIZES.get(item.size, item.size)
+    keys = f"wickery {item.pen}, wickery size={size:g}, anchor={ANCHORS[item.align]}"
     return rf"\node[{keys}] at {at} {{$\displaystyle {item.latex}$}};"
 
 

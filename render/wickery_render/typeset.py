@@ -106,7 +106,7 @@ def nucleus(atom: Atom, size: float, level: int) -> Setting:
         head, arguments = arguments[0], ()
         if head in DELIMITERS:
             return named("cmex10", DELIMITERS[head] + big[1], unit)
-    if head in (r"\langle", r"\rangle"):  # mathtext takes these a size too large
+    if head in (r"\langle", r"\rangle", r"\{", r"\}"):  # mathtext takes these a size too large
         return named("cmsy10", DELIMITERS[head], unit)
     return symbol(head + "".join(f"{{{argument}}}" for argument in arguments), unit)
 

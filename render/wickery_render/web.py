@@ -23,7 +23,7 @@ BUTTONS = (
 
 def inline(block: Block, title: str, options: Options, outlines: dict[str, str]) -> str:
     """An svg element. Its glyphs move to `outlines`, which the page holds once, so no two ids clash."""
-    text = svg(block.scene(), options.style, title)
+    text = svg(block, options.style, title)
     outlines.update((name, path) for path, name in OUTLINE.findall(text))
     size = re.findall(r' (?:width|height|viewBox)="[^"]*"', text)[:3]
     return f'<svg role="img"{"".join(size)}>{OUTLINE.sub("", text[text.index("<title") :])}'
@@ -32,7 +32,7 @@ def inline(block: Block, title: str, options: Options, outlines: dict[str, str])
 def card(entry: Entry, options: Options, outlines: dict[str, str]) -> str:
     diagram, style = entry.diagram, options.style
     latex = algebra_latex(diagram, style)
-    tikz = fragment(Sheet((entry.picture,), 0), style, entry.picture.box.height, f"Diagram {entry.number}.")
+    tikz = fragment(Sheet((entry.picture,), 0), style, entry.picture.box.height)
     factors = {
         "order": diagram.order,
         "factor": str(diagram.coefficient).replace("-", "\N{MINUS SIGN}"),

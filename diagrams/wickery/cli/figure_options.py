@@ -81,6 +81,9 @@ def read_figures(
         str | None, option(metavar="LENGTH", help="Where a PDF starts a new page.")
     ] = None,
     style: Annotated[str | None, option(metavar="NAME", help="bw (the default) or colour.")] = None,
+    font_size: Annotated[
+        float | None, option(metavar="POINTS", help="Of your paper: 10 by default. The diagrams follow it.")
+    ] = None,
     symbol: Annotated[
         list[str] | None, option(metavar="NAME=LATEX", help="Your own LaTeX for a name. May be repeated.")
     ] = None,
@@ -98,6 +101,7 @@ def read_figures(
         "select": select,
         "columns": columns,
         "style": style,
+        "font_size": font_size,
         "dpi": dpi,
         "page_width": page_width,
         "page_height": page_height,
