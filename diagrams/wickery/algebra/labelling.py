@@ -1,7 +1,12 @@
 """Canonical labels and automorphisms of a coloured graph, by refinement and individualisation."""
 
+from collections import defaultdict
 from collections.abc import Sequence
 from typing import NamedTuple
+
+Edge = tuple[int, int, int]  # node, node, colour. Edges are undirected, and may repeat
+# Each node's neighbours, with the edge's colour scaled so that adding a position to it loses nothing.
+Around = list[list[tuple[int, int]]]
 
 
 class Labelling(NamedTuple):
@@ -10,73 +15,174 @@ class Labelling(NamedTuple):
     generators: list[list[int]]  # of the automorphism group, each as the image of every node
 
 
-def refine(colours: Sequence[int], edges: Sequence[tuple[int, int, int]]) -> list[int]:
+class Partition(NamedTuple):
+    """The nodes in a row of cells, whose order does not depend on how the nodes are numbered."""
+
+    start: list[int]  # for each node, the position where its cell starts
+    cells: dict[int, list[int]]  # those of two nodes or more, by that position
+
+    @property
+    def order(self) -> list[int]:
+        return sorted(range(len(self.start)), key=self.start.__getitem__)
+
+    @property
+    def target(self) -> list[int]:
+        """The cell to break up next."""
+        return self.cells[min(self.cells)]
+
+
+def _around(count: int, edges: Sequence[Edge]) -> Around:
+    around: Around = [[] for _ in range(count)]
+    for u, v, colour in edges:
+        around[u].append((v, colour * count))
+        around[v].append((u, colour * count))
+    return around
+
+
+def _place(partition: Partition, position: int, parts: list[list[int]]) -> None:
+    start, cells = partition
+    for part in parts:
+        if len(part) > 1:
+            cells[position] = part
+        if start[part[0]] != position:
+            for node in part:
+                start[node] = position
+        position += len(part)
+
+
+def _settle(partition: Partition, news: Sequence[int], around: Around) -> Partition:
+    """Split cells by their edges to the nodes in `news`, then by those to the new cells, and so on."""
+    start, cells = partition
+    while news and cells:
+        signs = defaultdict(list)
+        for node in news:
+            here = start[node]
+            for neighbour, colour in around[node]:
+                if start[neighbour] in cells:
+                    signs[neighbour].append(here + colour)
+        alike: dict[int, dict[tuple[int, ...], list[int]]] = defaultdict(dict)
+        for node, sign in signs.items():
+            sign.sort()
+            alike[start[node]].setdefault(tuple(sign), []).append(node)
+        news = []
+        for position, groups in alike.items():
+            rest = [node for node in cells[position] if node not in signs]
+            if rest or len(groups) > 1:
+                parts = [rest] * bool(rest) + [groups[sign] for sign in sorted(groups)]
+                del cells[position]
+                _place(partition, position, parts)
+                # The edges to the largest part follow from those to the others.
+                largest = max(parts, key=len)
+                news += [node for part in parts if part is not largest for node in part]
+    return partition
+
+
+def _by_colour(colours: Sequence[int], around: Around) -> Partition:
+    nodes = defaultdict(list)
+    for node, colour in enumerate(colours):
+        nodes[colour].append(node)
+    partition = Partition([0] * len(colours), {})
+    _place(partition, 0, [nodes[colour] for colour in sorted(nodes)])
+    return _settle(partition, range(len(colours)), around)
+
+
+def _singling_out(partition: Partition, node: int, around: Around) -> Partition:
+    finer = Partition(partition.start.copy(), partition.cells.copy())
+    position = finer.start[node]
+    _place(finer, position, [[other for other in finer.cells.pop(position) if other != node], [node]])
+    return _settle(finer, [node], around)
+
+
+def refine(colours: Sequence[int], edges: Sequence[Edge]) -> list[int]:
     """Finer colours, such that nodes of one colour have equally many edges of each colour to each colour."""
-    count = len(colours)
-    around: list[list[tuple[int, int]]] = [[] for _ in colours]
-    for u, v, colour in edges:
-        around[u].append((v, colour * count))
-        around[v].append((u, colour * count))
-    return _refined(colours, around)
+    return _by_colour(colours, _around(len(colours), edges)).start
 
 
-def _refined(keys: Sequence[object], around: list[list[tuple[int, int]]]) -> list[int]:
-    cells = 0
-    while True:
-        first: dict[object, int] = {}
-        for position, key in enumerate(sorted(keys)):  # type: ignore[type-var]
-            first.setdefault(key, position)
-        rank = [first[key] for key in keys]
-        if len(first) in (cells, len(keys)):
-            return rank
-        cells = len(first)
-        keys = [(r, *sorted([rank[v] + c for v, c in near])) for r, near in zip(rank, around)]
+def _guess(first: Partition, second: Partition, around: Around) -> list[int] | None:
+    """An automorphism from one partition to the other, if moving as few nodes as possible gives one."""
+    moved = [node for node, (u, v) in enumerate(zip(first.start, second.start)) if u != v]
+    image = list(range(len(around)))
+    for u, v in zip(sorted(moved, key=first.start.__getitem__), sorted(moved, key=second.start.__getitem__)):
+        if first.start[u] != second.start[v]:
+            return None
+        image[u] = v
+    for node in moved:
+        if sorted([(image[v], colour) for v, colour in around[node]]) != sorted(around[image[node]]):
+            return None
+    return image
 
 
-def label(colours: Sequence[int], edges: Sequence[tuple[int, int, int]]) -> Labelling:
-    """Edges are (node, node, colour), undirected, and may repeat."""
-    count = len(colours)
-    around: list[list[tuple[int, int]]] = [[] for _ in colours]
-    for u, v, colour in edges:
-        around[u].append((v, colour * count))
-        around[v].append((u, colour * count))
+class _Search:
+    """Each way of singling out nodes until no cell is left gives an order. The least graph among them wins."""
 
-    generators: list[list[int]] = []
-    leaves: dict[tuple[tuple[int, ...], ...], tuple[list[int], list[int]]] = {}
+    def __init__(self, around: Around) -> None:
+        self.around = around
+        self.generators: list[list[int]] = []
+        self.orbit = [[node] for node in range(len(around))]  # under all the generators so far
+        self.leaves: dict[tuple[tuple[int, ...], ...], tuple[list[int], list[int]]] = {}
 
-    def orbit(starts: list[int], path: list[int]) -> set[int]:
-        movers = [g for g in generators if all(g[v] == v for v in path)]
-        seen, queue = set(starts), list(starts)
-        for node in queue:
-            new = {g[node] for g in movers} - seen
+    def add(self, image: list[int]) -> None:
+        self.generators.append(image)
+        orbit = self.orbit
+        for u, v in enumerate(image):
+            if orbit[u] is not orbit[v]:
+                small, large = sorted((orbit[u], orbit[v]), key=len)
+                large += small
+                for node in small:
+                    orbit[node] = large
+
+    def reaches(self, node: int, goals: list[int], path: list[int]) -> bool:
+        """Whether the known automorphisms that fix `path` take a node to one of `goals`."""
+        movers = [image for image in self.generators if all(image[v] == v for v in path)]
+        seen, queue = {node}, [node]
+        for known in queue:
+            new = {image[known] for image in movers} - seen
             seen |= new
             queue += new
-        return seen
+        return not seen.isdisjoint(goals)
 
-    def search(rank: list[int], path: list[int]) -> int:
+    def explore(self, partition: Partition, path: list[int]) -> int:
         """Returns the depth to go back to: an automorphism makes the branches below it redundant."""
-        taken = set(rank)
-        if len(taken) == count:
-            order = sorted(range(count), key=rank.__getitem__)
-            form = tuple(tuple(sorted([rank[v] + c for v, c in around[u]])) for u in order)
-            known_order, known_path = leaves.setdefault(form, (order, path))
+        if not partition.cells:
+            start, order = partition.start, partition.order
+            form = tuple([tuple(sorted([start[v] + colour for v, colour in self.around[u]])) for u in order])
+            known_order, known_path = self.leaves.setdefault(form, (order, path))
             if known_path is path:
                 return len(path)
-            generators.append([known_order[r] for r in rank])
+            self.add([known_order[position] for position in start])
             return next(depth for depth, (u, v) in enumerate(zip(path, known_path)) if u != v)
-        cell = next(r for r in range(count) if r + 1 not in taken)
         tried: list[int] = []
-        for node in range(count):
-            if rank[node] == cell and not (tried and node in orbit(tried, path)):
+        for node in partition.target:
+            if not (tried and self.reaches(node, tried, path)):
                 tried.append(node)
-                split = [r + (r == cell and v != node) for v, r in enumerate(rank)]
-                if (depth := search(_refined(split, around), [*path, node])) < len(path):
+                depth = self.explore(_singling_out(partition, node, self.around), [*path, node])
+                if depth < len(path):
                     return depth
         return len(path)
 
-    search(_refined(colours, around), [])
-    first_path = next(iter(leaves.values()))[1]
-    automorphisms = 1
-    for depth, node in enumerate(first_path):
-        automorphisms *= len(orbit([node], first_path[:depth]))
-    return Labelling(leaves[min(leaves)][0], automorphisms, generators)
+
+def label(colours: Sequence[int], edges: Sequence[Edge]) -> Labelling:
+    around = _around(len(colours), edges)
+    trail, path = [_by_colour(colours, around)], []
+    while trail[-1].cells:
+        path.append(trail[-1].target[0])
+        trail.append(_singling_out(trail[-1], path[-1], around))
+    if not path:
+        return Labelling(trail[0].order, 1, [])
+    search, automorphisms = _Search(around), 1
+    # Going back up the first path, every automorphism found so far fixes the nodes above.
+    for depth in reversed(range(len(path))):
+        tried = [path[depth]]
+        for node in trail[depth].target:
+            if not any(search.orbit[node] is search.orbit[other] for other in tried):
+                tried.append(node)
+                branch = _singling_out(trail[depth], node, around)
+                if image := _guess(trail[depth + 1], branch, around):
+                    search.add(image)
+                    continue
+                if not search.leaves:
+                    search.explore(trail[-1], path)
+                search.explore(branch, [*path[:depth], node])
+        automorphisms *= len(search.orbit[path[depth]])
+    order = search.leaves[min(search.leaves)][0] if search.leaves else trail[-1].order
+    return Labelling(order, automorphisms, search.generators)
