@@ -1,4 +1,4 @@
-"""Run a function of flat integer arrays as plain Python while its jobs are small, and compiled once they are not.
+"""Run a function of flat integer arrays as plain Python while its jobs are small, and compiled after that.
 
 Importing numba takes longer than most large jobs do. So numba runs only once, to compile. The machine code is
 kept in a file, and later processes load it with llvmlite alone.
@@ -34,7 +34,7 @@ def ints(length: int, value: int = 0) -> Ints:
 
 
 class Kernel(Generic[Data]):
-    """A function from a named tuple of integers and `Ints` to an integer. It may call any function of `modules`.
+    """A function from a named tuple of integers and `Ints` to an integer, which uses only `modules`.
 
     Compiled code checks no bounds, allocates nothing, and releases the interpreter's lock.
     """
@@ -46,9 +46,9 @@ class Kernel(Generic[Data]):
         self.seconds = 0.0
 
     def __call__(self, data: Data) -> int:
-        if self.native is None and self.seconds > SECONDS_BEFORE_LOADING:
-            if self.seconds > SECONDS_BEFORE_COMPILING or self._kept:
-                self.load(data)
+        worth_loading = self.seconds > SECONDS_BEFORE_LOADING and not self.native
+        if worth_loading and (self._kept or self.seconds > SECONDS_BEFORE_COMPILING):
+            self.load(data)
         if self.native:
             words = array("q", [x if type(x) is int else x.buffer_info()[0] for x in data])
             return self.native(words.buffer_info()[0])

@@ -113,7 +113,7 @@ def _guess(first: Partition, second: Partition, around: Around) -> list[int] | N
 
 
 class _Search:
-    """Each way of singling out nodes until no cell is left gives an order. The least graph among them wins."""
+    """Each way of singling out nodes until no cell is left gives an order, and the least graph wins."""
 
     def __init__(self, around: Around) -> None:
         self.around = around

@@ -8,9 +8,10 @@ from functools import cache, cached_property
 
 from wickery.algebra.canonical import bound_indices
 from wickery.algebra.pattern import arrange
-from wickery.algebra.substitution import contract, sum_over
+from wickery.algebra.substitution import contract, is_delta, sum_over
 from wickery.algebra.term import (
     FREE,
+    LONE,
     SUMMED,
     Factor,
     Index,
@@ -18,6 +19,7 @@ from wickery.algebra.term import (
     Polynomial,
     Tensor,
     Term,
+    delta,
     indices_of,
     monomial,
     n_power,
@@ -41,7 +43,7 @@ class Contractions:
 
     @property
     def is_plain(self) -> bool:
-        """Whether the walk's factors are all there is. A sum over 3 values, or a G / G that cancels, adds more."""
+        """Whether the walk's factors are all. A sum over 3 values, or a G / G that cancels, adds more."""
         factors = self.constants + tuple(item for line in self.rules.types for item in line.value.factors)
         return not (
             any(index.name.isdigit() for index in (*self.sums, *indices_of(factors)))
@@ -56,7 +58,8 @@ class Contractions:
     def _line(self, code: int, unused: int) -> Monomial:
         near, far, line_type = self.ends(code)
         indices = self.ports[near].field.indices, self.ports[far].field.indices
-        return line_value(self.rules.types[line_type], *indices, unused).factors
+        factors = line_value(self.rules.types[line_type], *indices, unused).factors
+        return tuple(item for item in factors if item[0] != delta(LONE, LONE))
 
     def lines(self, codes: Sequence[int]) -> list[Monomial]:
         unused, step = self.product.unused, self.own_sums
@@ -64,10 +67,11 @@ class Contractions:
 
     def value(self, coefficient: Fraction, codes: Sequence[int]) -> Polynomial:
         factors = [*self.constants, *(item for line in self.lines(codes) for item in line)]
-        return (contract(sum_over(Term(coefficient, monomial(factors)), self.sums)),)
+        term = sum_over(Term(coefficient, monomial(factors)), self.sums)
+        return (contract(term) if any(is_delta(factor) for factor, _ in term.factors) else term,)
 
     def _reading_order(self, placed: list[tuple[Factor, int]]) -> list[int]:
-        """Fields and tensors as a formula would have them: by argument, as typed, and along summed indices."""
+        """The factors as a formula has them: by argument, as typed, and along summed indices."""
         indices = [list(indices_of(((factor, 1),))) for factor, _ in placed]
 
         def first_typed(number: int) -> list[int]:
@@ -118,7 +122,7 @@ class Contractions:
     def shape(self, codes: Sequence[int]) -> Shape:
         nodes, positions = self._nodes
         ends = [self.ends(code)[:2] for code in codes]
-        # A port's fields are dealt out so that brackets above the formula nest: to the left, to itself, to the right.
+        # So that brackets above the formula nest, a port's first fields go left, and its last go right.
         wanted: list[list[tuple[int, int, int, int]]] = [[] for _ in self.ports]
         for number, pair in enumerate(ends):
             for end, (port, other) in enumerate((pair, pair[::-1])):

@@ -8,7 +8,8 @@ from functools import cache, cached_property, partial
 from math import comb
 
 from wickery import progress
-from wickery.algebra.relabelling import NO_RELABELLING
+from wickery.algebra.arithmetic import collect
+from wickery.algebra.relabelling import NO_RELABELLING, orbit_sum
 from wickery.algebra.substitution import contract
 from wickery.algebra.term import Average, Polynomial, Term, n_power, tensors_of
 from wickery.diagram import Diagram
@@ -22,6 +23,7 @@ from wickery.wick.perms import Source
 from wickery.wick.products import Product, is_average, products, question_product, vertex_product
 from wickery.wick.rules import rules_of
 from wickery.wick.tables import LineTables
+from wickery.wick.total import Abandoned, total
 
 MAX_LISTED = 500_000
 MAX_COUNTED = 20_000_000
@@ -75,7 +77,7 @@ class Contractor:
 
         @cache
         def share(factors: search.Factors, fixing: int) -> tuple[int, int, int, Fraction]:
-            """The multiplicity, symmetry, perms and coefficient, when `fixing` relabellings change nothing."""
+            """Multiplicity, symmetry, perms and coefficient, when `fixing` relabellings change nothing."""
             perms = source.loosened // fixing
             count = product.group // factors.symmetry // perms
             coefficient = product.coefficient * factors.coefficient * count
@@ -137,11 +139,11 @@ class Contractor:
         return tuple(orders)
 
     def count(self) -> tuple[Order, ...]:
-        return self.tallied(MAX_COUNTED if self.limit is None else self.limit)
+        return self.tallied(self.limit or MAX_COUNTED)
 
     def stream(self) -> Iterator[Diagram]:
         # Counting costs little beside listing, and lets a refusal come before the first diagram.
-        orders = self.tallied(MAX_LISTED if self.limit is None else self.limit)
+        orders = self.tallied(self.limit or MAX_LISTED)
         expected, done = sum(row.diagrams for row in orders), 0
         for row in orders:
             for source, product in self.products(row.order):
@@ -150,10 +152,21 @@ class Contractor:
                         progress.report("listing", done, expected)
                     yield diagram
 
-    def add_up(self) -> Polynomial:
-        from wickery.wick.total import total
+    def has_at_most(self, diagrams: int) -> bool:
+        try:
+            self.tallied(min(diagrams, self.limit or MAX_LISTED))
+        except WickeryError:
+            return False
+        return True
 
-        return total(self.problem.polynomial, self.rules, self.problem.action, self.vertices)
+    def add_up(self) -> Polynomial:
+        problem = self.problem
+        try:
+            return total(problem.polynomial, self.rules, problem.action, self.vertices, self.has_at_most)
+        except Abandoned:
+            return collect(
+                term for d in self.stream() for term in orbit_sum(d.terms, d.perms, self.relabellings)
+            )
 
 
 def _has_functions(problem: Problem) -> bool:
@@ -172,7 +185,7 @@ def expand_gaussian(
 ) -> Expansion:
     """The diagrams of a Gaussian problem, through `vertices` vertices of its action.
 
-    More than `limit` diagrams are refused. By default that is MAX_LISTED for a listing and MAX_COUNTED for a tally.
+    More than `limit` diagrams are refused: by default MAX_LISTED in a listing, and MAX_COUNTED in a tally.
     """
     if not 0 <= vertices <= MAX_VERTICES:
         raise WickeryError(f"The number of vertices must be from 0 to {MAX_VERTICES}, and is {vertices}.")

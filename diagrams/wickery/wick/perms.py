@@ -1,4 +1,4 @@
-"""For --perms: let a product's symmetries relabel its free indices too, and count what each diagram then stands for."""
+"""For --perms: let a product's symmetries relabel its free indices, and count what a diagram stands for."""
 
 from __future__ import annotations
 

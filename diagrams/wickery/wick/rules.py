@@ -99,7 +99,7 @@ def line_value(line: LineType, near: tuple[Index, ...], far: tuple[Index, ...], 
 
 
 def may_pair(fields: Counter[Species], rules: Rules) -> bool:
-    """A quick test that rules out an odd number of real fields, or more of a complex one than of its conjugate."""
+    """Rules out an odd number of real fields, and more of a complex one than of its conjugate."""
     side: dict[Species, int] = {}
     for start in fields:
         if start not in side:

@@ -1,4 +1,4 @@
-"""Run the walk through a product: to stream its diagrams, to count them on all cores, or to forecast how many."""
+"""Run the walk through a product: stream its diagrams, count them on all cores, or forecast how many."""
 
 from __future__ import annotations
 
@@ -10,9 +10,9 @@ from math import prod
 from typing import NamedTuple
 
 from wickery.algebra.compiled import Ints, Kernel
-from wickery.wick import generate, rivals, strands
+from wickery.wick import generate, rivals, strands, walk
 from wickery.wick.products import Product
-from wickery.wick.tables import LineTables, new_walk
+from wickery.wick.tables import LineTables, StabiliserTables, new_walk
 from wickery.wick.walk import (
     DEPTH,
     FINISHED,
@@ -21,10 +21,9 @@ from wickery.wick.walk import (
     RECORDS,
     RETEST,
     STEPS,
-    Walk,
 )
 
-KERNEL = Kernel(generate.generate, rivals, strands)
+KERNEL = Kernel(generate.generate, rivals, strands, walk)
 # Steps between two looks at the clock, the limit and the keyboard.
 PLAIN_STEPS, COMPILED_STEPS = 1000, 200_000
 # A product that takes more steps than this is forecast, and then shared among the cores.
@@ -41,11 +40,15 @@ class Factors(NamedTuple):
 
 
 class Search:
-    def __init__(self, product: Product, lines: LineTables, **options: int) -> None:
+    def __init__(
+        self, product: Product, lines: LineTables, share: int = 0, shares: int = 1, sample: int = 0
+    ) -> None:
         self.product, self.lines = product, lines
-        walk, self.stabilisers = new_walk(product, lines)
-        self.walk: Walk = walk._replace(**options)  # type: ignore[arg-type]
-        self.head = walk.width - walk.lines
+        self.stabilisers = StabiliserTables(lines.turn_bits)
+        self.walk = new_walk(product, lines, self.stabilisers)._replace(
+            share=share, shares=shares, sample=sample
+        )
+        self.head = self.walk.width - self.walk.lines
         self.steps, self.finished = 0, False
 
     def batches(self) -> Iterator[Ints]:

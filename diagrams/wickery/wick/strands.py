@@ -1,4 +1,4 @@
-"""Follow the indices of a finished walk through its deltas, for its power of n, or to find that it is zero."""
+"""Follow the indices of a finished walk through its deltas, to find its power of n, or that it is zero."""
 
 from wickery.wick.walk import Walk
 

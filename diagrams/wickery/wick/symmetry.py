@@ -1,4 +1,4 @@
-"""The symmetries of a product before it is contracted, as equal components that each have a group of their own.
+"""The symmetries of a product before it is contracted, as equal components with groups of their own.
 
 A *port* is a set of interchangeable fields, such as z[i,a]^2. A *dart* is a port with one of the orders, or
 *turns*, that its field's own symmetry allows for its indices.

@@ -75,7 +75,7 @@ class LineTables:
                 image = flipped(line, turns[turn % len(turns)])
                 if image not in number:
                     raise WickeryError(
-                        f"The covariance of {line.near[0]} and {line.far[0]} lacks the symmetry of its fields.",
+                        f"The covariance of {line.near[0]} and {line.far[0]} lacks their symmetry.",
                         fix="Add the terms that exchanging the fields, or their symmetric indices, gives.",
                     )
                 yield number[image]
@@ -200,10 +200,9 @@ def _port_fields(product: Product, lines: LineTables, stabilisers: StabiliserTab
     }
 
 
-def new_walk(product: Product, lines: LineTables) -> tuple[Walk, StabiliserTables]:
+def new_walk(product: Product, lines: LineTables, stabilisers: StabiliserTables) -> Walk:
     """A walk at its start."""
-    stabilisers, bits = StabiliserTables(lines.turn_bits), lines.turn_bits
-    count, types = len(product.ports), len(lines.rules.types)
+    count, types, bits = len(product.ports), len(lines.rules.types), lines.turn_bits
     if count * count * types > MAX_TABLE:
         raise WickeryError(
             f"{count} different fields with {types} types of line between them are too many to list.",
@@ -219,7 +218,7 @@ def new_walk(product: Product, lines: LineTables) -> tuple[Walk, StabiliserTable
         "touched entry start world bubble key place fields top open degree repeat orbit "
         "frame cursor stop taken ties credit seen stands_for"
     )
-    walk = Walk(
+    return Walk(
         **lines.fields,
         **_port_fields(product, lines, stabilisers),
         **_strand_fields(product, lines),
@@ -252,4 +251,3 @@ def new_walk(product: Product, lines: LineTables) -> tuple[Walk, StabiliserTable
         status=ints(STATUS),
         records=ints(room * width),
     )
-    return walk, stabilisers

@@ -1,18 +1,18 @@
-"""The sum of all contractions without listing them: draw one line at a time, and merge the products that agree.
+"""The sum of all contractions without listing them: draw one line at a time, and merge products that agree.
 
-In a product under way, bare fields are those linked so far in the present average. Its other arguments wait until
-a line reaches them, and a vertex appears only when a line does, so nothing disconnected is ever made.
+In a product under way, bare fields are those linked so far in the present average. Its other arguments wait
+until a line reaches them, and a vertex appears only when a line does, so nothing disconnected is ever made.
 
-A product is a multiset of pieces that no summed index ties together. What a line makes of one or two pieces is
-worked out once, and a piece with no fields left moves into the product's coefficient.
+A product is a multiset of pieces that no summed index ties together. What a line makes of one or two pieces
+is worked out once, and a piece with no fields left moves into the product's coefficient.
 """
 
 from __future__ import annotations
 
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from fractions import Fraction
-from functools import cache
+from functools import cache, lru_cache
 from heapq import heappop, heappush
 from typing import NamedTuple
 
@@ -26,6 +26,8 @@ from wickery.wick.products import fields_in, first_unused, is_average
 from wickery.wick.rules import Rules, line_value, may_pair, species
 
 MAX_LINES = 100_000  # distinct ways of drawing a line, each of which takes a canonical form
+FEW_LINES = 200
+MAX_HELD = 1_000_000  # terms in all the products under way
 
 Number = int | Fraction
 Pieces = tuple[tuple[int, int], ...]  # the numbers of pieces with their powers, in order
@@ -72,19 +74,24 @@ def _with_next_average(term: Term) -> Term:
 
 def _too_large() -> WickeryError:
     return WickeryError(
-        f"This sum takes more than {MAX_TERMS:,} terms, or {MAX_LINES:,} different contractions.",
+        f"This sum has more than {MAX_TERMS:,} terms, or takes more than {MAX_HELD:,} terms "
+        f"or {MAX_LINES:,} different contractions on the way.",
         fix="Lower a power or --vertices, group relabellings with --perms, or count diagrams with --summary.",
     )
 
 
+class Abandoned(Exception):
+    """Too little merges, and it is quicker to add up the diagrams."""
+
+
 class Summation:
-    def __init__(self, rules: Rules, action: Polynomial) -> None:
-        self.rules, self.action = rules, scale(action, -1)
+    def __init__(self, rules: Rules, action: Polynomial, fewer_diagrams: Callable[[int], bool]) -> None:
+        self.rules, self.action, self.fewer_diagrams = rules, scale(action, -1), fewer_diagrams
         self.pieces: list[Piece] = []
         self.numbers: dict[Monomial, int] = {}
         self.lines = 0
         self.near_end, self.far_ends = cache(self._near_end), cache(self._far_ends)
-        self.outcomes, self.product = cache(self._outcomes), cache(_product)
+        self.outcomes, self.product = cache(self._outcomes), lru_cache(1 << 16)(_product)
 
     def is_field(self, factor: Factor) -> bool:
         return isinstance(factor, Tensor) and species(factor) in self.rules.turns
@@ -156,7 +163,7 @@ class Summation:
         return [self.outcome(t) for t in collect(term for ends in marked for term in self.drawn(ends))]
 
     def steps(self, state: Pieces, may_grow: bool) -> Iterator[tuple[int, Pieces, int, Outcome]]:
-        """Each way on: how many vertices it adds, the pieces that it uses up, in how many ways, and its outcome."""
+        """Each way on: the vertices it adds, the pieces it uses up, how often it occurs, and its outcome."""
         linked = [piece for piece, _ in state if self.pieces[piece].linked]
         if not linked:
             if not any(self.pieces[piece].waiting for piece, _ in state):
@@ -173,12 +180,24 @@ class Summation:
         for outcome in self.outcomes(piece, None) if may_grow else ():
             yield 1, used, 1, outcome
 
+    def look_ahead(self, lines: list[int], orders_left: int) -> None:
+        """`lines` has the count after each order. Growth that speeds up is factorial, and will keep on."""
+        *_, first, second, third = 1, 1, *(max(count, 1) for count in lines)
+        if third > FEW_LINES and third * first >= second * second:
+            at_least = third * third**orders_left // second**orders_left
+            if self.fewer_diagrams(2 * at_least):
+                raise Abandoned
+            if third > 5 * FEW_LINES and at_least > MAX_LINES:
+                raise _too_large()
+
     def series(self, starts: Iterable[tuple[int, Term]], vertices: int) -> list[Polynomial]:
         """The sum of terms that have some vertices already, by their final number of vertices."""
         coefficients: dict[tuple[int, Pieces], Coefficient] = {}
         queue: list[tuple[int, int, int, Pieces]] = []
+        held = 0
 
         def add(order: int, state: Pieces, coefficient: Coefficient, weight: Number, closed: Pieces) -> None:
+            nonlocal held
             if (order, state) not in coefficients:
                 coefficients[order, state] = defaultdict(int)
                 # A product comes up only after all those that lead to it.
@@ -186,20 +205,26 @@ class Summation:
                 later = sum(self.pieces[piece].later * power for piece, power in state)
                 heappush(queue, (order, -fields, -later, state))
             total, product = coefficients[order, state], self.product
+            held -= len(total)
             for pieces, value in coefficient.items():
                 total[product(pieces, closed)] += value * weight
+            held += len(total)
 
         for order, term in starts:
             weight, closed, state = self.outcome(canonical(_with_next_average(term)))
             add(order, state, {(): 1}, weight, closed)
         sums: list[Polynomial] = [()] * (vertices + 1)
-        done = 0
+        done, lines = 0, list[int]()
         while queue:
             order, _, _, state = heappop(queue)
+            while len(lines) < order:
+                lines.append(self.lines)
+                self.look_ahead(lines, vertices + 1 - len(lines))
             coefficient = coefficients.pop((order, state))
             progress.report("partial sums", done := done + 1)
-            if len(coefficient) > MAX_TERMS or len(queue) > MAX_TERMS:
+            if held > MAX_HELD or len(coefficient) > MAX_TERMS:
                 raise _too_large()
+            held -= len(coefficient)
             if not state:
                 sums[order] = collect(self.written_out(*item) for item in coefficient.items() if item[1])
                 continue
@@ -239,8 +264,15 @@ def _may_be_nonzero(term: Term, rules: Rules, vertices: int) -> bool:
     return True
 
 
-def total(question: Sequence[Term], rules: Rules, action: Polynomial, vertices: int) -> Polynomial:
-    summation = Summation(rules, action)
+def total(
+    question: Sequence[Term],
+    rules: Rules,
+    action: Polynomial,
+    vertices: int,
+    fewer_diagrams: Callable[[int], bool],
+) -> Polynomial:
+    """Raises Abandoned if it foresees a long job, and there are fewer diagrams than it would take steps."""
+    summation = Summation(rules, action, fewer_diagrams)
     log_z = cache(summation.log_z)
     starts = []
     for term in question:

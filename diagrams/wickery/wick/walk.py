@@ -1,15 +1,15 @@
 """The state of a walk through the diagrams of one product, in flat arrays that numba can compile.
 
-Ports that a symmetry may move together form a *component*, such as a leg or a vertex, and equal components are
-of one *kind*. See symmetry.py for these, and for ports, darts and turns.
+Ports that a symmetry may move together form a *component*, such as a leg or a vertex, and equal components
+are of one *kind*. See symmetry.py for these, and for ports, darts and turns.
 
-A walk touches one port a *level*, and lists its *column*: its lines to the ports touched so far, and to itself.
-The next port is a neighbour of the first level that has fields left open, its *parent*. When none has, it is
-the next port of a touched component, and when there is none, the root of a new *piece*. A port's *key* says
-where it lies, as far as the symmetries that fix the earlier levels can tell.
+A walk touches one port a *level*, and lists its *column*: its lines to the ports touched so far, and to
+itself. The next port is a neighbour of the first level that has fields left open, its *parent*. When none
+has, it is the next port of a touched component, and when there is none, the root of a new *piece*. A port's
+*key* says where it lies, as far as the symmetries that fix the earlier levels can tell.
 
-Of all the walks through a diagram, the best has the least key, and then the fullest column, at the first level
-where they differ. A prefix of a best walk is a best walk, so every other prefix can be dropped.
+Of all the walks through a diagram, the best has the least key, and then the fullest column, at the first
+level where they differ. A prefix of a best walk is a best walk, so every other prefix can be dropped.
 """
 
 from __future__ import annotations
