@@ -68,6 +68,8 @@ def test_a_saved_table_reads_as_the_clean_one_and_says_what_it_left_out(tmp_path
         ("1,234;2\n3;4\n", "decimals or thousands"),
         ("1.234;2,5\n3;4\n", "decimals or thousands"),
         ("0,1,2\n0.5,1.0,2.5\n", "numbers of the columns"),
+        ('y\n1\n""\n2\n', "row 3, column 1: the cell is empty"),
+        ('y\n""\n1\n2\n', "row 2, column 1: the cell is empty"),
         ("a,b\n", "no row of numbers"),
         ("", "no row of numbers"),
         ("1,2\n".encode("utf-16"), "not UTF-8"),
@@ -76,6 +78,11 @@ def test_a_saved_table_reads_as_the_clean_one_and_says_what_it_left_out(tmp_path
 def test_a_doubtful_row_is_refused_by_its_number(tmp_path, text, message):
     with pytest.raises(WickeryError, match=message):
         read(tmp_path, text)
+
+
+def test_a_row_that_may_be_a_missing_sample_is_noted(tmp_path):
+    assert read(tmp_path, "1\n\n2\n\n").notes == ("row 2 was left out: it is empty",)
+    assert read(tmp_path, "1,2\n,\n\n3,4\n").notes == ("row 2 was left out: it is empty",)
 
 
 def test_arrays_and_npy_files(tmp_path):

@@ -79,6 +79,21 @@ def susceptibilities(sigma: Activation, kernels: ArrayLike, cw: float) -> Suscep
     return Susceptibilities(g, cw * dg, cw * slope, cw * dslope / 2)
 
 
+def susceptibilities_at(sigma: Activation, point: CriticalPoint) -> dict[str, Any]:
+    """The same at K*, as SymPy's numbers. Where K* is free, g is in K. An infinite h is None."""
+    if point.kernel:
+        values = susceptibilities(sigma, float(point.kernel), float(point.cw))
+        return {name: sympy.Float(value[0]) for name, value in values._asdict().items()}
+    g, slope = near_origin(sigma, SQUARE, 2), near_origin(sigma, SLOPE, 2)
+    found = (
+        g[0] if point.kernel == 0 else g[2] * sympy.Symbol("K"),
+        point.cw * g[2],
+        point.cw * slope[0],
+        point.cw * slope[2] / 2 if slope[1] == 0 else None,
+    )
+    return {name: value and sympy.simplify(value) for name, value in zip(Susceptibilities._fields, found)}
+
+
 def most_stable(sigma: Activation) -> CriticalPoint | None:
     origin = _at_origin(sigma)
     if origin and origin.kind != "unstable":
@@ -137,21 +152,33 @@ def _at_origin(sigma: Activation) -> CriticalPoint | None:
     cw = sympy.simplify(1 / slope)
     if sigma.slopes:
         return CriticalPoint("scale-invariant", None, zero, cw)
-    # The first term of CW g(K) past K itself says which way the kernel drifts.
-    for degree in (4, TAYLOR_DEGREE):
-        g = near_origin(sigma, SQUARE, degree)
-        if power := next((k for k in range(3, degree + 1) if sympy.simplify(g[k]) != 0), None):
-            break
-    drift = g[power] if power else _drift_from_kinks(sigma, float(cw))
-    kind: Kind = "zero-kernel" if drift < 0 else "unstable"
+    found = drift(sigma)
+    stable = (found.coefficient if found else _drift_from_kinks(sigma, float(cw))) < 0
+    kind: Kind = "zero-kernel" if stable else "unstable"
     slopes = near_origin(sigma, SLOPE, 2)
-    if power == 3 or slopes[1] != 0:
+    if (found and found.degree == 3) or slopes[1] != 0:
         remark = "The activation is not smooth at 0, so K and chi_perp have no series in whole powers of K."
         return CriticalPoint(kind, zero, zero, cw, remark=remark)
-    remark = "" if power == 4 else "Since a1 = 0, K moves more slowly than a power 1/l."
-    return CriticalPoint(
-        kind, zero, zero, cw, sympy.simplify(cw * g[4]), sympy.simplify(cw * slopes[2]), remark
-    )
+    a1 = found.coefficient if found and found.degree == 4 else zero
+    remark = "" if a1 else "Since a1 = 0, K moves more slowly than a power 1/l."
+    return CriticalPoint(kind, zero, zero, cw, a1, sympy.simplify(cw * slopes[2]), remark)
+
+
+class Drift(NamedTuple):
+    """Near a critical K = 0, a layer adds coefficient K^(degree/2) to K."""
+
+    coefficient: Any
+    degree: int
+
+
+def drift(sigma: Activation) -> Drift | None:
+    """The first term of CW g(K) past K itself, if there is one."""
+    for degree in (4, TAYLOR_DEGREE):
+        g = near_origin(sigma, SQUARE, degree)
+        for k in range(3, degree + 1):
+            if coefficient := sympy.simplify(g[k] / g[2]):
+                return Drift(coefficient, k)
+    return None
 
 
 def _drift_from_kinks(sigma: Activation, cw: float) -> float:

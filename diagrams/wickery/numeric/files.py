@@ -148,11 +148,11 @@ def _from_text(text: str, source: str) -> Table:
 
 def _gaps(text: str, rows: list[Row], source: str) -> list[str]:
     """A row of empty cells may be a missing sample. In a table of one column, so may a blank line."""
-    notes = []
-    for number, line in enumerate(text.split("\n")[rows[0].line : rows[-1].line], rows[0].line + 1):
-        if len(rows[0].cells) == 1 and line.strip() == '""':  # how pandas and Python's csv write a lone gap
+    notes, lone = [], len(rows[0].cells) == 1
+    for number, line in enumerate(text.split("\n"), 1):
+        if lone and line.strip() == '""':  # how pandas and Python's csv write a missing value there
             _check_numbers(Row(number, [""]), source)
-        if not line.strip(BLANK) and (line.strip() or len(rows[0].cells) == 1):
+        if rows[0].line < number < rows[-1].line and not line.strip(BLANK) and (lone or line.strip()):
             notes.append(f"row {number} was left out: it is empty")
     return notes
 

@@ -20,7 +20,11 @@ from wickery.numeric.sampling.reader import Reader, free_samples
 
 NETWORKS = 10_000
 FEWEST_NETWORKS = 10
-HEAVY_TAIL = 0.3  # the share of the variance in one group that makes an error doubtful
+FEWEST_GROUPS = 30  # on which an error must rest, or runs stray by more than their errors say
+CAUTION = (
+    "Caution: a few networks make up most of the variance, so the error is itself uncertain and may be far "
+    "too small. Sample more networks, or wider ones."
+)
 
 
 @dataclass(frozen=True, eq=False)
@@ -74,7 +78,7 @@ class Simulation:
 
 def with_error(mean: float, error: float) -> str:
     """The mean to the second digit of its error."""
-    if not error > 1e-13 * abs(mean):
+    if not error > 0:
         return f"{mean:.12g} +- 0"
     last = int(np.floor(np.log10(error))) - 1
     if -9 < last <= 0:
@@ -118,18 +122,13 @@ def simulate(
     means = _group_means(plan, reader, networks, groups, seed, executor) if plan.fields else {}
     with np.errstate(all="ignore"):
         values = estimates(plan.entries, means, groups)
-        errors, share = standard_errors(values[:, 1:] - values[:, :1])
+        errors, effective = standard_errors(values)
     if not np.isfinite([values[:, 0], errors]).all():
         raise WickeryError(
             "The sampled values are too large for floating point.",
             fix="Use a smaller depth, smaller inputs or a smaller --cw.",
         )
-    cautions = []
-    if share > HEAVY_TAIL and groups >= 50:
-        cautions.append(
-            f"Caution: a few networks make up {share:.0%} of the variance, so the error is itself uncertain "
-            "and may be too small. Sample more networks, or wider ones."
-        )
+    cautions = [CAUTION] * (effective < FEWEST_GROUPS)
     shape = (len(network.inputs),) * len(free)
     mean, error = (array.reshape(shape) if free else float(array[0]) for array in (values[:, 0], errors))
     return Simulation(

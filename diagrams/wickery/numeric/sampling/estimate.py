@@ -19,6 +19,7 @@ from wickery.numeric.formula import Floats
 
 GROUPS = 256
 MAX_PRODUCTS = 200_000
+ROUNDING = 1e-13  # of an estimate, below which its error is only that of the arithmetic
 
 Moment = tuple[int, ...]  # the observables that are multiplied, by number
 MomentPolynomial = dict[tuple[Moment, ...], float]
@@ -96,9 +97,15 @@ def estimates(polynomials: list[MomentPolynomial], means: dict[Moment, Floats], 
     return result
 
 
-def standard_errors(left_out: Floats) -> tuple[Floats, float]:
-    """The jackknife's errors, and the largest share of a variance that comes from a single group."""
+def standard_errors(values: Floats) -> tuple[Floats, float]:
+    """The jackknife's errors for `estimates`, and the fewest groups on which one of them rests, in effect.
+
+    Gaussian groups count as a third of their number. A heavy tail leaves far fewer.
+    """
+    left_out = values[:, 1:] - values[:, :1]
     squares = (left_out - left_out.mean(axis=1, keepdims=True)) ** 2
     variance = squares.sum(axis=1)
-    share = np.divide(squares.max(axis=1), variance, out=np.zeros_like(variance), where=variance > 0)
-    return np.sqrt(variance * (1 - 1 / left_out.shape[1])), float(share.max())
+    errors = np.sqrt(variance * (1 - 1 / left_out.shape[1]))
+    errors[errors < ROUNDING * np.abs(values[:, 0])] = 0
+    shares = squares[errors > 0] / variance[errors > 0, None]
+    return errors, float((1 / (shares**2).sum(axis=1)).min(initial=np.inf))
