@@ -7,6 +7,7 @@ from __future__ import annotations
 
 from cmath import phase, rect
 from collections.abc import Sequence
+from functools import lru_cache
 from math import ceil, cos, pi, sin, sqrt, tan
 from typing import NamedTuple
 
@@ -40,6 +41,13 @@ class Arc(NamedTuple):
         if -STRAIGHT < bend < STRAIGHT:
             return start + share * (end - start)
         return start + (end - start) * rect(sin(share * bend) / sin(bend), bend * (1 - share))
+
+    def distance(self, point: complex) -> float:
+        if self.straight:
+            return distance(point, self.start, self.end)
+        centre = self.centre
+        nearest = centre + abs(self.start - centre) * unit(point - centre)
+        return min(abs(point - at) for at in (self.start, self.end, *[nearest] * _holds(self, nearest)))
 
     def heading(self, share: float) -> complex:
         return rect(1, phase(self.end - self.start) + self.bend * (1 - 2 * share))
@@ -193,6 +201,7 @@ def separation(a: complex, b: complex, c: complex, d: complex) -> float:
     return min(distance(a, c, d), distance(b, c, d), distance(c, a, b), distance(d, a, b))
 
 
+@lru_cache(maxsize=1 << 15)
 def crossings(first: Arc, second: Arc) -> list[complex]:
     """Where two arcs pass through each other. Touching is not crossing."""
     if second.straight:

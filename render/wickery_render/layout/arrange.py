@@ -72,18 +72,19 @@ def _parts(graph: Graph) -> list[list[int]]:
 def _piece(graph: Graph, part: list[int], ends: list[int]) -> Drawing:
     edges = [number for number, edge in enumerate(graph.edges) if edge.u in part]
     if not edges:
-        size = graph.radii[part[0]] + 2 * graph.flags.get(part[0], 0)
-        return Drawing({part[0]: 0}, {}, [Capsule(0, 0, size, frozenset(part), Block([], part))])
+        flag = 2 * graph.flags.get(part[0], 0)  # a leg's label stands on its left
+        room = Capsule(-flag, 0 if ends else flag, graph.radii[part[0]], frozenset(part), Block([], part))
+        return Drawing({part[0]: 0}, {}, [room])
     root = rooted(graph, edges, ends)
     drawing = assemble(graph, root)
     if ends:
         return drawing
-    drawing = _upright(drawing, root)
+    drawing = _upright(graph, drawing, root)
     box = extent(drawing)
     return moved(drawing, 1, -1j * (box[1] + box[3]) / 2)
 
 
-def _upright(drawing: Drawing, root: Block) -> Drawing:
+def _upright(graph: Graph, drawing: Drawing, root: Block) -> Drawing:
     """Turn a piece without legs so that it has a mirror line upright or level, and lies low."""
     if len(root.vertices) == 1 and not root.children:
         return moved(drawing, 1j, 0)
@@ -101,6 +102,9 @@ def _upright(drawing: Drawing, root: Block) -> Drawing:
         )
         height = max(z.imag for z in places) - min(z.imag for z in places)
         top_heavy = sum(z.imag**3 for z in places)
-        return skew > 1, round(height / 4), round(min(skew, 1), 2), -round(top_heavy)
+        # In an equation, a label on the axis at either end would read as a factor.
+        labelled = [(drawing.points[v] - centre) * turn for v in graph.flags if v in drawing.points]
+        on_axis = not graph.room.width and any(abs(z.imag) < 1 < abs(z.real) for z in labelled)
+        return skew > 1, on_axis, round(height / 4), round(min(skew, 1), 2), -round(top_heavy)
 
     return moved(drawing, min((rect(1, 2 * pi * k / count) for k in range(count)), key=flaws), 0)

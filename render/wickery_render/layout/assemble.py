@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from cmath import phase, rect
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from itertools import pairwise
 from math import pi, radians, sin
 
@@ -11,6 +11,7 @@ from wickery_render.layout.arcs import biarc, chords, petal, rounded, unit
 from wickery_render.layout.blocktree import Block
 from wickery_render.layout.drawing import Capsule, Drawing, collisions
 from wickery_render.layout.graph import Graph
+from wickery_render.layout.planar import symmetric_order
 
 PARTING = radians(28)  # between two branches at a vertex
 GROWTH, ROUNDS = 1.13, 30
@@ -20,7 +21,9 @@ def assemble(graph: Graph, root: Block) -> Drawing:
     for _ in range(ROUNDS):
         drawing = Drawing({}, {}, [])
         _place(graph, drawing, root, 0, 1, 1)
-        cramped = {block for pair in collisions(drawing.capsules) for block in _between(*pair)}
+        cramped = {
+            block for pair in collisions(drawing.capsules) for block in _between(drawing.points, *pair)
+        }
         if not cramped:
             break
         for block in cramped:
@@ -115,7 +118,7 @@ def _place(
 def _opening(span: float, row: Sequence[bool], width: float) -> float:
     """The share of a half turn that round things may take. The first and last of the row are half in it."""
     wanted = pi * (sum(row) - (row[0] + row[-1]) / 2)
-    if not width and abs(wanted - span) < 1e-6 and all(a or b for a, b in pairwise(row)):
+    if not width and abs(wanted - span) < 1e-6 and all(row[1:-1]) and any(row):
         return 1  # circles that touch each other or a line
     return min(1, (span - min(span / 2, PARTING * (len(row) - 1))) / wanted) if wanted else 1
 
@@ -128,10 +131,7 @@ def _fan(span: float, row: Sequence[bool], opening: float) -> list[float]:
 
 
 def _heaviest_inside(children: Sequence[Block]) -> list[Block]:
-    """Like branches stand opposite each other, and one that is unlike the rest in the middle."""
-    weights = [child.weight for child in children]
-    ranked = sorted(children, key=lambda child: (weights.count(child.weight) % 2, child.weight))
-    return ranked[::2] + ranked[1::2][::-1]
+    return [children[k] for k in symmetric_order([child.weight for child in children])]
 
 
 def _around(
@@ -184,8 +184,8 @@ def _among(
             yield child, rect(1, start + angle), opening
 
 
-def _between(first: Capsule, second: Capsule) -> list[Block]:
-    """The blocks that move two things apart by growing: those on the way from one to the other."""
+def _between(points: Mapping[int, complex], first: Capsule, second: Capsule) -> list[Block]:
+    """The blocks that move two things apart by growing, among those on the way from one to the other."""
     lines = []
     for capsule in (first, second):
         line = [capsule.block]
@@ -195,12 +195,23 @@ def _between(first: Capsule, second: Capsule) -> list[Block]:
     while lines[0] and lines[1] and lines[0][-1] is lines[1][-1]:
         top = lines[0].pop()
         lines[1].pop()
-    path = [block for line in lines for block in line[1:]]
-    # A node is the far end of its block, which so lies on the way too.
+    pushes: list[dict[Block, complex]] = []  # for each thing, which way each block on its line would take it
+    starts: list[complex] = []
     for capsule, line in zip((first, second), lines):
-        if line and capsule.start == capsule.end and len(capsule.vertices) == 1 < len(line[0].vertices):
-            path.append(line[0])
-    if lines[0] and lines[1]:
-        return path if path and lines[0][-1].entry == lines[1][-1].entry else [*path, top]
-    branch = (lines[0] or lines[1])[-1]
-    return path if path and branch.entry in top.form.outward else [top]
+        stops = [capsule.start, *(points[block.entry] for block in line if block.entry is not None)]
+        pushes.append({block: unit(a - b) for block, (a, b) in zip(line, pairwise(stops))})
+        starts.append(stops[-1])
+    if not all(lines) and (lines[0] or lines[1])[-1].entry not in top.form.outward:
+        return [top]  # one lies in a face of the other
+    forked = not all(lines) or starts[0] == starts[1]
+    outset = [push[line[-1]] if line else 0 for push, line in zip(pushes, lines)]
+    apart = unit(outset[0] - outset[1] if forked else starts[0] - starts[1])
+    growing = [
+        block
+        for capsule, push, side in zip((first, second), pushes, (1, -1))
+        for block, heading in push.items()
+        # A node moves with its own block, but a line or a loop only gets larger.
+        if (block is not capsule.block or len(capsule.vertices) == 1 < len(block.vertices))
+        and side * (heading / apart).real > 0.05
+    ]
+    return growing if growing and forked else [*growing, top]

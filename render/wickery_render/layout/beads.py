@@ -31,11 +31,13 @@ class String(NamedTuple):
 
 
 def threaded(graph: Graph, legs: Sequence[int]) -> Drawing | None:
-    """None if a leg has no line or several, if lines must cross, or if the beads find no room."""
+    """None unless each leg has one line, that leads to another leg. None too if lines must cross, or if the beads find no room."""
     near = neighbours(edge[:2] for edge in graph.edges)
     if any(len(near.get(leg, ())) != 1 for leg in legs):
         return None
     strings = _strings(graph, legs)
+    if not set(legs) <= {end for string in strings for end in string[:2]}:
+        return None
     strung = {edge for string in strings for edge in string.edges}
     kept = [number for number in range(len(graph.edges)) if number not in strung]
     edges = [graph.edges[number] for number in kept] + [Edge(s.start, s.end, s.length) for s in strings]

@@ -1,18 +1,17 @@
-"""Put matrices in the order of their products, and cut and turn each trace so that few pairings cross."""
+"""Put matrices in the order of their products, and the traces in a row over which few pairings cross."""
 
 from __future__ import annotations
 
-from collections.abc import Sequence
-from itertools import combinations, product
-from math import prod
+from collections.abc import Iterator, Sequence
+from itertools import combinations, islice, pairwise
 from typing import NamedTuple
 
 from wickery.algebra.term import SUMMED, Index
 from wickery.diagram import Shape
 from wickery_render.layout.indices import Slot, Strand, slots_of
-from wickery_render.layout.planar import components
+from wickery_render.layout.planar import components, neighbours, reach
 
-ALL_TRIED = 300  # up to so many ways to cut the traces are all tried
+CUTS_TRIED = 24
 
 
 class Link(NamedTuple):
@@ -63,48 +62,83 @@ def chains_of(shape: Shape) -> list[Chain]:
     return chains
 
 
-def _turns(chain: Chain) -> list[Chain]:
-    if not chain.closed:
-        return [chain]
-    mirrored = tuple(Link(node, slots[::-1]) for node, slots in chain.links[::-1])
+def _oriented(chains: Sequence[Chain], ribbons: Sequence[Sequence[Strand]]) -> list[Chain]:
+    """Each trace runs the way that leaves untwisted the ribbon by which it is first reached."""
+    owner = {link.node: k for k, chain in enumerate(chains) for link in chain.links}
+    firsts = {link.slots[0] for chain in chains for link in chain.links if link.slots}
+    twisted = {}
+    for (a, b, _), *others in ribbons:
+        for u, v in (a.node, b.node), (b.node, a.node):
+            twisted[owner[u], owner[v]] = bool(others) and (a in firsts) == (b in firsts)
+    flipped: dict[int, bool] = {}
+    start = next((k for k, chain in enumerate(chains) if not chain.closed), 0)
+    for k, parent in reach(neighbours(twisted), start).items():
+        flipped[k] = k != start and chains[k].closed and flipped[parent] != twisted[parent, k]
     return [
-        Chain(links[k:] + links[:k], True) for links in (chain.links, mirrored) for k in range(len(links))
+        Chain(tuple(Link(node, slots[::-1]) for node, slots in chain.links[::-1]), True)
+        if flipped.get(k)
+        else chain
+        for k, chain in enumerate(chains)
     ]
 
 
-def _tangle(chains: Sequence[Chain], ribbons: Sequence[Sequence[Strand]]) -> tuple[int, int, int]:
-    """The twists of ribbons, their crossings, and their lengths."""
-    place = {
-        slot: k
-        for k, slot in enumerate(slot for chain in chains for link in chain.links for slot in link.slots)
-    }
-    spans, twists = [], 0
-    for strands in ribbons:
-        ends = [(place[strand.first], place[strand.second]) for strand in strands]
-        spans.append(sorted(ends[0]))
-        twists += sum(ends[0]) != sum(ends[-1])
-    spans.sort()
-    crossings = sum(c < b < d for (_, b), (c, d) in combinations(spans, 2))
-    return twists, crossings, sum(b - a for a, b in spans)
+def untangled(chains: Sequence[Chain], ribbons: Sequence[Sequence[Strand]]) -> list[Link]:
+    """The factors in a row over which ribbons need not cross, if the diagram is planar.
 
-
-def untangled(chains: Sequence[Chain], ribbons: Sequence[Sequence[Strand]]) -> list[Chain]:
-    """The row of chains. Those with free ends keep their order, and the traces stand after the first."""
-    row = sorted(chains, key=lambda chain: chain.closed)
-    if (open_chains := sum(not chain.closed for chain in row)) > 1:
-        row = [row[0], *row[open_chains:], *row[1:open_chains]]
+    Ribbons and traces bound faces, and a corner of a face lies between two factors of a trace. All the traces
+    on one face can stand side by side in any one of its corners, each cut open at a corner of its own. The
+    chains with free ends count as one trace, which is cut at the ends of the row.
+    """
     ribbons = [strands for strands in ribbons if strands]
+    chains = _oriented(chains, ribbons)
+    held = [link for chain in chains if not chain.closed for link in chain.links]
+    cycles = [cycle for cycle in (held, *(list(chain.links) for chain in chains if chain.closed)) if cycle]
+    # A corner is known by the factor before it.
+    after = {a.node: b for cycle in cycles for a, b in pairwise([*cycle, cycle[0]])}
+    owner = {link.node: k for k, cycle in enumerate(cycles) for link in cycle}
+    partner = {node: node for node in owner}
+    for a, b, _ in (strand for strands in ribbons for strand in strands):
+        partner |= {a.node: b.node, b.node: a.node} if a.node != b.node else {}
 
-    def cost(candidate: Sequence[Chain]) -> tuple[int, int, int]:
-        return _tangle(candidate, ribbons)
+    def cut(corner: int) -> list[Link]:
+        links = [after[corner]]
+        while links[-1].node != corner:
+            links.append(after[links[-1].node])
+        return links
 
-    turns = list(map(_turns, row))
-    if prod(map(len, turns)) <= ALL_TRIED and len(row) < 3:
-        return list(min(product(*turns), key=cost))
-    least = None
-    while least != (least := cost(row)):
-        for chain in [chain for chain in row if chain.closed]:
-            rest = [other for other in row if other is not chain]
-            rows = ([*rest[:k], turn, *rest[k:]] for k in range(len(row)) for turn in _turns(chain))
-            row = min([row, *rows], key=cost)
-    return row
+    def row_from(last: int) -> list[Link]:
+        guests: dict[int, list[int]] = {}
+        corners = [chain.links[-1].node for chain in chains if not chain.closed] or [last]
+        corners += [link.node for link in cut(last)]
+        placed, walked = {owner[last]}, set()
+        for host in corners:
+            corner = host
+            while corner not in walked:
+                walked.add(corner)
+                corner = partner[after[corner].node]
+                if owner[corner] not in placed:
+                    placed.add(owner[corner])
+                    guests.setdefault(host, []).insert(0, corner)
+                    corners += [link.node for link in cut(corner)]
+
+        def emitted(corner: int) -> Iterator[Link]:
+            for link in cut(corner):
+                yield link
+                for guest in guests.get(link.node, ()):
+                    yield from emitted(guest)
+
+        apart = [link for k, cycle in enumerate(cycles) if k not in placed for link in cycle]
+        return [*emitted(last), *apart]
+
+    def tangle(row: Sequence[Link]) -> tuple[int, int, int]:
+        """The crossings, how often the row passes from one trace to another, and the ribbons' lengths."""
+        place = {link.node: k for k, link in enumerate(row)}
+        spans = sorted((place[u], place[v]) for u, v in partner.items() if place[u] < place[v])
+        crossings = sum([c < b < d for (_, b), (c, d) in combinations(spans, 2)])
+        return (
+            crossings,
+            sum(owner[a.node] != owner[b.node] for a, b in pairwise(row)),
+            sum(b - a for a, b in spans),
+        )
+
+    return row_from(held[-1].node) if held else min(map(row_from, islice(owner, CUTS_TRIED)), key=tangle)

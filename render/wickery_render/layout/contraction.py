@@ -58,7 +58,7 @@ def draw_contraction(sketch: Sketch, shape: Shape) -> None:
 
     base, rise = height - AXIS * size + style.clearance, 0.36 * size
     spans = [(feet[k, 0].real, feet[k, 1].real) for k in range(len(shape.lines))]
-    for level, k in sorted(zip(tracks(spans), range(len(spans)))):
+    for level, k in sorted(zip(tracks(spans), range(len(spans))), reverse=True):
         line, (start, end) = shape.lines[k], (feet[k, side] + 1j * base for side in (0, 1))
         top = sketch.pin(f"line{k + 1}", complex(sum(spans[k]) / 2, base + level * rise))
         ends_named = (f"f{line.ends[0] + 1}", f"f{line.ends[1] + 1}")

@@ -10,7 +10,7 @@ from wickery_render.layout.blocktree import Block
 
 MARGIN = 3.0  # between things that are not joined
 APART = 7.0  # between pieces
-WIDEST_ROW = 170.0  # pieces without legs wrap into rows about this wide
+WIDEST_ROW = 240.0  # pieces without legs wrap into rows about this wide
 
 
 class Capsule(NamedTuple):

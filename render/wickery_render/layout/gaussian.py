@@ -14,6 +14,7 @@ from wickery_render.layout.indices import (
     closed_loops,
     factors_latex,
     free_in,
+    has_several_fields,
     indices_latex,
     is_matrix,
     names_of,
@@ -34,7 +35,7 @@ PREFIXES = {"leg": "leg", "dot": "v", "hub": "v", "box": "v", "constant": "c", "
 def draw_graph(sketch: Sketch, shape: Shape, with_loops: bool) -> None:
     style = sketch.style
     sites, joins = site_graph(shape)
-    legs = sorted((site for site in sites if _is_external(site)), key=_leg_order)
+    legs = _legs(sites)
     sites = legs + [site for site in sites if site not in legs]
     number = {site: k for k, site in enumerate(sites)}
     names = numbered(["leg" if site in legs else PREFIXES[site.kind] for site in sites])
@@ -42,8 +43,8 @@ def draw_graph(sketch: Sketch, shape: Shape, with_loops: bool) -> None:
     radii = tuple(_radius(site, inside[site], style) for site in sites)
 
     poles = _poles(sites, legs, joins)
-    through = _line_from(poles[0], joins) if len(poles) == 2 else []
-    through = through if through[-1:] == poles[1:] else []
+    lines = [_line_from(pole, joins) for pole in poles]
+    through = {site for line in lines if line and line[-1] in poles for site in line}
     edges = []
     for join in joins:
         short = join.link or any(site.kind == "constant" for site in join.ends) and not all(join.ports)
@@ -78,21 +79,26 @@ def draw_graph(sketch: Sketch, shape: Shape, with_loops: bool) -> None:
         _mark_loops(sketch, shape, joins, placed, names)
     for join, edge, route in zip(joins, edges, placed.routes):
         for side in (0, 1):
-            if text := marks.get((join, side)):
+            text = marks.get((join, side))
+            if text and not (side and join.link and text == marks.get((join, 0))):
                 vertex = (edge.u, edge.v)[side]
                 sketch.note(
                     text, near_start(backwards(route) if side else route, radii[vertex]), names[vertex]
                 )
 
 
-def _is_external(site: Site) -> bool:
-    return bool(site.node and site.node.group >= 0 and site.kind != "box" and not summed_in(site.node))
-
-
-def _leg_order(site: Site) -> tuple[object, ...]:
-    """By the indices, so that a constant in a field's place stands where the field would."""
-    assert site.node
-    return site.node.group, free_in(site.node)[::-1], site.node.factors
+def _legs(sites: Sequence[Site]) -> list[Site]:
+    """What has no summed index, in the order of its indices. A constant in a field's place stands there too."""
+    outer = {
+        site: site.node for site in sites if site.node and site.node.group >= 0 and not summed_in(site.node)
+    }
+    ranks = {len(free_in(node)) for site, node in outer.items() if site.kind == "leg"}
+    legs = [
+        s
+        for s in outer
+        if s.kind in ("leg", "blob") or s.kind == "constant" and len(free_in(outer[s])) in ranks
+    ]
+    return sorted(legs, key=lambda site: (outer[site].group, free_in(outer[site])[::-1], outer[site].factors))
 
 
 def _radius(site: Site, inside: str, style: Style) -> float:
@@ -107,10 +113,11 @@ def _radius(site: Site, inside: str, style: Style) -> float:
 
 
 def _line_from(start: Site, joins: Sequence[Join]) -> list[Site]:
-    """The sites that lines lead to from a site, in turn. None if the lines branch."""
+    """The sites that lines lead to from a site with one line, in turn. None if they branch."""
     near = neighbours((id(join.ends[0]), id(join.ends[1])) for join in joins if not join.link)
     path, sites = reach(near, id(start)), {id(site): site for join in joins for site in join.ends}
-    return [sites[key] for key in path] if all(0 < len(near.get(key, ())) < 3 for key in path) else []
+    plain = len(near.get(id(start), ())) == 1 and all(len(near[key]) < 3 for key in path)
+    return [sites[key] for key in path] if plain else []
 
 
 def _poles(sites: Sequence[Site], legs: list[Site], joins: Sequence[Join]) -> list[Site]:
@@ -127,7 +134,7 @@ def _wording(
 ) -> tuple[dict[Site, str], dict[Site, str], dict[tuple[Join, int], str]]:
     """What stands in each site, what stands beside it, and what marks the ends of lines that differ."""
     names = names_of(shape)
-    several = len({symbol_of(node, style) for node in shape.nodes if node.kind == "field"}) > 1
+    several = has_several_fields(shape)
     inside, outside = dict.fromkeys(sites, ""), dict.fromkeys(sites, "")
     marks: dict[tuple[Join, int], str] = {}
 

@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Hashable, Iterable
+from collections.abc import Hashable, Iterable, Sequence
+from functools import lru_cache
 from typing import Generic, NamedTuple, TypeVar
 
 from wickery.algebra.latex import latex_factor
@@ -19,7 +20,7 @@ from wickery.algebra.term import (
     tensors_of,
 )
 from wickery.diagram import Line, Node, Shape
-from wickery.notation.symbols import index_latex, side_by_side
+from wickery.notation.symbols import index_latex, side_by_side, symbol_latex
 from wickery_render.style import Style
 
 Member = TypeVar("Member", bound=Hashable)
@@ -42,15 +43,17 @@ class Classes(Generic[Member]):
 
 
 def tensor_of(node: Node) -> Tensor:
-    return next(tensors_of(node.factors))
+    first = node.factors[0][0]
+    return first if isinstance(first, Tensor) else next(tensors_of(node.factors))
 
 
-def slots_of(node: Node) -> list[Index]:
+@lru_cache(maxsize=4096)
+def slots_of(node: Node) -> Sequence[Index]:
     return [index for index in indices_of(node.factors) if index != LONE and index.kind != DIRECTION]
 
 
 def summed_in(node: Node) -> list[Index]:
-    return [index for index in indices_of(node.factors) if index.kind == SUMMED]
+    return [index for index in slots_of(node) if index.kind == SUMMED]
 
 
 def free_in(node: Node) -> list[Index]:
@@ -74,7 +77,13 @@ def factors_latex(factors: Monomial, names: Names, style: Style) -> str:
 def symbol_of(node: Node, style: Style) -> str:
     """Its name, without indices."""
     tensor = tensor_of(node)
-    return latex_factor(Tensor(tensor.name, layer=tensor.layer), symbols=style.symbols)
+    return symbol_latex(tensor.name, layer=tensor.layer, symbols=style.symbols)
+
+
+def has_several_fields(shape: Shape) -> bool:
+    """If it has not, a field's name goes without saying."""
+    tensors = (tensor_of(node) for node in shape.nodes if node.kind == "field")
+    return len({(tensor.name, tensor.layer) for tensor in tensors}) > 1
 
 
 def is_matrix(node: Node) -> bool:

@@ -11,7 +11,7 @@ from collections.abc import Iterator, Mapping
 from itertools import combinations, pairwise
 from math import atan, inf, pi, radians, tan
 
-from wickery_render.layout.arcs import cross, distance, unit
+from wickery_render.layout.arcs import Arc, cross, distance, unit
 from wickery_render.layout.graph import LIGHT, Form, Graph, bundles
 from wickery_render.layout.planar import Embedding, Pair, neighbours, pair
 
@@ -184,6 +184,10 @@ def _bends(
                 outer = min(free(u, v, 1), free(u, v, -1))
                 inner = -outer
                 numbers = numbers[::2] + numbers[1::2][::-1]
+            for arc in (Arc(points[u], points[v], outer), Arc(points[u], points[v], inner)):
+                for w in (w for w in points.keys() - {u, v} if w >= 0):
+                    need = graph.radii[w] + graph.room.width / 2 + 0.25 * graph.room.step
+                    scale = max(scale, need / (arc.distance(points[w]) + 1e-9))
             apart = abs((points[u] - points[v]) * (tan(outer / 2) - tan(inner / 2))) / 2
             scale = max(scale, lens * (len(numbers) - 1) / (apart + 1e-9))
         for number, bend in zip(numbers, spread(outer, inner, len(numbers))):

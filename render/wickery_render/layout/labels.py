@@ -4,12 +4,13 @@ from __future__ import annotations
 
 from cmath import phase, rect
 from collections.abc import Iterable, Iterator, Sequence
-from itertools import islice, pairwise
+from functools import lru_cache
+from itertools import islice, pairwise, product
 from math import ceil, hypot, pi, sqrt
 from typing import NamedTuple
 
 from wickery_render.glyphs import AXIS
-from wickery_render.layout.arcs import Route, along, distance, length
+from wickery_render.layout.arcs import Arc, Route, along, distance, length
 from wickery_render.scene import Bounds, Box, Disc, Label
 from wickery_render.style import Style
 from wickery_render.typeset import measure
@@ -47,15 +48,13 @@ def round_node(at: complex, radius: float, taken: Sequence[complex], liked: comp
         yield from (Perch(at, heading, radius + further) for heading in headings)
 
 
-def beside(routes: Sequence[Route], sides: Sequence[int] = (1, -1)) -> Iterator[Perch]:
-    """Next to one of these lines, near its middle if there is room, and on its left (1) or right (-1)."""
-    for further in (0, 2, 5, 9):
+def beside(routes: Sequence[Route]) -> Iterator[Perch]:
+    """Next to one of these lines, at its middle and on its left if there is room."""
+    for steps in ((0, 0.5, 1), (2,), (5,), (9,)):
         for shares in ((0.5,), (0.35, 0.65, 0.2, 0.8)):
-            for side in sides:
-                for route in routes:
-                    for share in shares:
-                        point, heading = along(route, share)
-                        yield Perch(point, 1j * side * heading, further)
+            for side, route, share in product((1, -1), routes, shares):
+                point, heading = along(route, share)
+                yield from (Perch(point, 1j * side * heading, further) for further in steps)
 
 
 def near_start(route: Route, skip: float) -> Iterator[Perch]:
@@ -66,56 +65,46 @@ def near_start(route: Route, skip: float) -> Iterator[Perch]:
             point, heading = along(route, min(1, (skip + 3 + 1.5 * step) / whole))
             upper = 1j * heading * (1 if heading.real > 0 else -1)
             yield from (Perch(point, side * upper, further) for side in (1, -1))
+    yield from round_node(along(route, 0.4)[0], 0, [], 1j)
 
 
-class Obstacles:
-    """Everything that labels keep clear of, filed by the cells of a grid that it touches."""
+class Obstacle(NamedTuple):
+    """All within `radius` of an arc. Without an arc, the whole of its box."""
 
-    CELL = 32
+    box: Bounds
+    arc: Arc | None = None
+    radius: float = 0
 
-    def __init__(
-        self, lines: Iterable[tuple[Route, float]], nodes: Iterable[Disc | Box], texts: Iterable[Bounds]
-    ) -> None:
-        self.cells: dict[tuple[int, int], list[tuple[Bounds, complex, complex, float]]] = {}
-        for route, width in lines:
-            for arc in route:
-                count = ceil(sqrt(arc.sagitta / SAG)) if arc.bend else 0
-                points = [arc.start, *(arc.at(k / count) for k in range(1, count)), arc.end]
-                for a, b in pairwise(points):
-                    self._add_segment(a, b, width + SAG * bool(count))
-        for node in nodes:
-            at = complex(*node.at)
-            if isinstance(node, Disc):
-                self._add_segment(at, at, node.radius)
-            else:
-                self.add_box(_around(at, node.width, node.height))
-        for box in texts:
-            self.add_box(box)
 
-    def _add_segment(self, a: complex, b: complex, radius: float) -> None:
-        left, right = (a.real, b.real) if a.real < b.real else (b.real, a.real)
-        bottom, top = (a.imag, b.imag) if a.imag < b.imag else (b.imag, a.imag)
-        entry = Bounds(left - radius, bottom - radius, right + radius, top + radius), a, b, radius
-        for cell in self._cells(entry[0]):
-            self.cells.setdefault(cell, []).append(entry)
+def node_obstacle(node: Disc | Box) -> Obstacle:
+    at = complex(*node.at)
+    if isinstance(node, Disc):
+        return Obstacle(_around(at, 2 * node.radius, 2 * node.radius), Arc(at, at), node.radius)
+    return Obstacle(_around(at, node.width, node.height))
 
-    def add_box(self, box: Bounds) -> None:
-        for cell in self._cells(box):
-            self.cells.setdefault(cell, []).append((box, 0, 0, -1))
 
-    def _cells(self, box: Bounds) -> list[tuple[int, int]]:
-        left, bottom, right, top = [int(edge // self.CELL) for edge in box]
-        return [(x, y) for x in range(left, right + 1) for y in range(bottom, top + 1)]
+@lru_cache(maxsize=4096)
+def _segments(arc: Arc) -> list[tuple[complex, complex]]:
+    count = ceil(sqrt(arc.sagitta / SAG))
+    return list(pairwise([arc.start, *(arc.at(k / count) for k in range(1, count)), arc.end]))
 
-    def room(self, box: Bounds, enough: float) -> float:
-        """The distance from a box to the nearest obstacle, if that is less than `enough`."""
-        least, (left, bottom, right, top) = enough, box
-        for cell in self._cells(box.grown(enough)):
-            for (west, south, east, north), a, b, radius in self.cells.get(cell, ()):
-                apart = max(west - right, left - east, south - top, bottom - north)
-                if apart < least:
-                    least = min(least, apart if radius < 0 else _from_box(box, a, b) - radius)
-        return least
+
+def _room(box: Bounds, obstacles: Sequence[Obstacle], enough: float) -> float:
+    """The distance from a box to the nearest obstacle, if that is less than `enough`."""
+    least, (left, bottom, right, top) = enough, box
+    x0, y0, x1, y1 = box.grown(enough)
+    for (west, south, east, north), arc, radius in obstacles:
+        if west > x1 or east < x0 or south > y1 or north < y0:
+            continue
+        if arc is None:
+            least = min(least, max(west - right, left - east, south - top, bottom - north))
+            continue
+        radius += SAG * bool(arc.bend)
+        middle, far = complex(left + right, bottom + top) / 2, hypot(right - left, top - bottom) / 2 + radius
+        for a, b in _segments(arc):
+            if abs((a + b) / 2 - middle) - abs(b - a) / 2 - far < least:
+                least = min(least, _from_box(box, a, b) - radius)
+    return least
 
 
 def _around(centre: complex, width: float, height: float) -> Bounds:
@@ -155,8 +144,8 @@ def _reach(towards: complex, half: complex, radius: float) -> float:
     return middle + sqrt(max(0, middle**2 - abs(half) ** 2 + radius**2))
 
 
-def place_label(note: Note, obstacles: Obstacles, style: Style) -> Label:
-    """If no perch has room, at the one that has most."""
+def place_label(note: Note, obstacles: list[Obstacle], style: Style) -> Label:
+    """If no perch has room, at the one that has most. The label joins the obstacles."""
     size, enough = style.label_size, SNUG * style.clearance
     width, height, depth = measure(note.latex, size)
     best = None
@@ -172,11 +161,11 @@ def place_label(note: Note, obstacles: Obstacles, style: Style) -> Label:
             baseline = at + towards * _reach(towards, half, radius + style.clearance) - 0.5j * (top - depth)
         x, y = baseline.real, baseline.imag
         box = Bounds(x - width / 2, y - depth, x + width / 2, y + height)
-        room = obstacles.room(box, enough)
+        room = _room(box, obstacles, enough)
         if best is None or room > best[0]:
             best = room, box, (x, y)
         if room >= enough:
             break
     assert best, "a note has a perch"
-    obstacles.add_box(best[1])
+    obstacles.append(Obstacle(best[1]))
     return Label(best[2], note.latex, size, note.pen, note.anchor)

@@ -173,4 +173,4 @@ def _draw_neuron(sketch: Sketch, met: Sequence[tuple[complex, int, str]], edges:
         curve = joining(edge, side, hub, heading) if abs(hub - edge) > 1e-6 else ()
         sketch.wire((Arc(at, edge), *curve), "strand", name, "")
     if len(met) != 2:
-        sketch.dot(hub)
+        sketch.junction(hub)

@@ -18,6 +18,13 @@ def sides(cycle: Sequence[int]) -> list[Pair]:
     return [pair(u, v) for u, v in pairwise([*cycle, cycle[0]])]
 
 
+def symmetric_order(weights: Sequence[int]) -> list[int]:
+    """Like things stand opposite each other, in their given order, and one that is unlike the rest between."""
+    ranked = sorted(weights, key=lambda weight: (weights.count(weight) % 2, weight))
+    queues = {weight: iter([k for k, other in enumerate(weights) if other == weight]) for weight in ranked}
+    return [next(queues[weight]) for weight in ranked[::2] + ranked[1::2][::-1]]
+
+
 def neighbours(pairs: Iterable[Pair]) -> dict[int, list[int]]:
     near: dict[int, list[int]] = {}
     for u, v in pairs:

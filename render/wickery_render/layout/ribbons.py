@@ -6,6 +6,7 @@ from cmath import rect
 from collections.abc import Mapping, Sequence
 from itertools import pairwise
 from math import pi
+from typing import NamedTuple
 
 from wickery.algebra.term import SUMMED, Index
 from wickery.diagram import Shape
@@ -22,14 +23,17 @@ from wickery_render.layout.arcs import (
     part,
     rounded,
 )
-from wickery_render.layout.chains import Chain, chains_of, meetings, untangled
+from wickery_render.layout.chains import Chain, Link, chains_of, meetings, untangled
 from wickery_render.layout.indices import (
     Slot,
     Strand,
     closed_loops,
+    has_several_fields,
     indices_latex,
     slots_of,
     strands_of,
+    summed_in,
+    factors_latex,
     symbol_of,
 )
 from wickery_render.layout.labels import beside, round_node
@@ -38,9 +42,16 @@ from wickery_render.layout.sketch import Sketch, box_size
 from wickery_render.layout.tracks import bracket, tracks
 from wickery_render.typeset import measure
 
-Rims = dict[
-    Index, list[Route]
-]  # the stretches of each index between ribbons, with the roomier side on their left
+WIDTH = 1.35  # of a ribbon, in the style's spacings
+Rims = dict[Index, list[Route]]  # the stretches of each index between ribbons, with the inside on their left
+
+
+class Row(NamedTuple):
+    places: dict[int, float]  # of the factors
+    across: dict[Slot, float]  # from the middle of its factor, with the slots from left to right
+    boxes: dict[int, str]
+    free: dict[Slot, str]
+    right: float
 
 
 def draw_ribbons(sketch: Sketch, shape: Shape) -> None:
@@ -69,27 +80,25 @@ def _name(node: int) -> str:
 
 
 def _field_names(sketch: Sketch, shape: Shape) -> dict[int, str]:
-    """None are written if all the fields have the same."""
-    names = {k: symbol_of(node, sketch.style) for k, node in enumerate(shape.nodes) if node.kind != "tensor"}
-    return names if len(set(names.values())) > 1 else {}
+    nodes = enumerate(shape.nodes) if has_several_fields(shape) else ()
+    return {k: symbol_of(node, sketch.style) for k, node in nodes if node.kind == "field"}
 
 
-def _mirror(shape: Shape, chain: Chain, lines: Mapping[int, Sequence[Strand]]) -> float:
+def _mirror(chain: Chain, lines: Mapping[int, Sequence[Strand]]) -> float:
     """The place on a ring that the pairings are most nearly symmetric about."""
     place = {slot: k for k, slot in enumerate(slot for link in chain.links for slot in link.slots)}
-    pairs = {frozenset((place[a], place[b])) for strands in lines.values() for a, b, _ in strands}
-    pairs |= {
-        frozenset([place[link.slots[0]], place[link.slots[1]]])
-        for link in chain.links
-        if shape.nodes[link.node].kind == "tensor"
-    }
     count = len(place)
-    # An axis between two factors is preferred, so that neighbours are joined level or upright.
-    axes = sorted(range(1, 2 * count, 2), key=lambda axis: axis % 4 != 3)
-    axis = max(
-        axes, key=lambda axis: sum(frozenset((axis - k) % count for k in pair) in pairs for pair in pairs)
-    )
-    return (axis - 1) / 4
+    partners = [k ^ 1 for k in range(count)]  # an index passes through a constant
+    for a, b, _ in (strand for strands in lines.values() for strand in strands):
+        partners[place[a]], partners[place[b]] = place[b], place[a]
+
+    def symmetry(axis: int) -> tuple[int, bool]:
+        """An axis between two factors is preferred, so that neighbours are joined level or upright."""
+        return sum(
+            [(partners[(axis - k) % count] + partners[k] - axis) % count == 0 for k in range(count)]
+        ), axis % 4 == 3
+
+    return (max(range(1, 2 * count, 2), key=symmetry) - 1) / 4
 
 
 def _ring(
@@ -97,10 +106,10 @@ def _ring(
 ) -> float:
     """Clockwise. Each ribbon is an arc that meets the ring at right angles."""
     style, count = sketch.style, len(chain.links)
-    width = 1.35 * style.spacing
+    width = WIDTH * style.spacing
     boxes = any(shape.nodes[link.node].kind == "tensor" for link in chain.links)
-    radius = style.unit * max(0.62, (0.14 if boxes else 0.125) * count + 0.25)
-    names, top = _field_names(sketch, shape), _mirror(shape, chain, lines)
+    radius = style.unit * max(0.62, (0.14 if boxes else 0.125) * count + 0.32)
+    names, top = _field_names(sketch, shape), _mirror(chain, lines)
     margin = style.label_size * bool(names or boxes)
     centre = left + margin + radius
     outward = {link.node: rect(1, pi / 2 - 2 * pi * (k - top) / count) for k, link in enumerate(chain.links)}
@@ -125,7 +134,7 @@ def _ring(
             else _circle(start, centre)
         )
         sketch.wire(route, "strand", _name(u), _name(v))
-        rims[slots_of(shape.nodes[u])[slots[1].place]] = [route]
+        rims[slots_of(shape.nodes[u])[slots[1].place]] = [backwards(route)]
         if shape.nodes[u].kind == "tensor":
             sketch.box(_name(u), _box_name(sketch, shape, u, slots))
         sketch.note(names.get(u, ""), round_node(feet[u], 0, [], outward[u]), _name(u))
@@ -138,6 +147,8 @@ def _circle(start: complex, centre: complex) -> Route:
 
 def _box_name(sketch: Sketch, shape: Shape, node: int, slots: Sequence[Slot]) -> str:
     """With a T if the chain runs through it backwards."""
+    if not summed_in(shape.nodes[node]):
+        return factors_latex(shape.nodes[node].factors, {}, sketch.style)
     tensor = shape.nodes[node].factors[0][0]
     name = symbol_of(shape.nodes[node], sketch.style)
     return (
@@ -147,98 +158,130 @@ def _box_name(sketch: Sketch, shape: Shape, node: int, slots: Sequence[Slot]) ->
     )
 
 
+def _spread_out(sketch: Sketch, shape: Shape, links: Sequence[Link], left: float) -> Row:
+    style, names = sketch.style, _field_names(sketch, shape)
+    width = WIDTH * style.spacing
+    row = Row({}, {}, {}, {}, left)
+    x = left
+    for node, slots in links:
+        row.across.update({slot: (k - (len(slots) - 1) / 2) * width for k, slot in enumerate(slots)})
+        half = width * (len(slots) - 1) / 2
+        if shape.nodes[node].kind != "field":
+            row.boxes[node] = _box_name(sketch, shape, node, slots)
+            half = max(half, box_size(row.boxes[node], style).real / 2)
+        indices = slots_of(shape.nodes[node])
+        if node not in row.boxes or summed_in(shape.nodes[node]):
+            row.free.update(
+                {
+                    s: indices_latex([indices[s.place]], style)
+                    for s in slots
+                    if indices[s.place].kind != SUMMED
+                }
+            )
+        before, after = (
+            sum(
+                measure(row.free[slot], style.label_size).width + 1 + 5 * (node in row.boxes)
+                for slot in side
+                if slot in row.free
+            )
+            for side in (slots[:1], slots[1:])
+        )
+        row.places[node] = x + before + half + measure(names.get(node, ""), style.label_size).width
+        x = row.places[node] + half + after + 0.5 * style.unit
+    return row._replace(right=x - 0.5 * style.unit)
+
+
 def _row(
     sketch: Sketch,
     shape: Shape,
-    chains: Sequence[Chain],
+    links: Sequence[Link],
     lines: Mapping[int, Sequence[Strand]],
     left: float,
     rims: Rims,
 ) -> float:
     """Ribbons arch above the row, and the summed indices run between their feet and below them."""
-    style, names = sketch.style, _field_names(sketch, shape)
-    width, turn = 1.35 * style.spacing, style.spacing
-    places: dict[int, float] = {}
-    across: dict[Slot, float] = {}
-    boxes: dict[int, str] = {}
-    x = left
-    for chain in chains:
-        for node, slots in chain.links:
-            if shape.nodes[node].kind == "tensor":
-                boxes[node] = _box_name(sketch, shape, node, slots)
-                size = max(box_size(boxes[node], style).real, width * len(slots))
-            else:
-                size = max(width * (len(slots) - 1), measure(names.get(node, ""), style.label_size).width)
-            places[node] = x + size / 2
-            x += size + 0.5 * style.unit
-            across |= {slot: (k - (len(slots) - 1) / 2) * width for k, slot in enumerate(slots)}
+    style, turn = sketch.style, sketch.style.spacing
+    places, across, boxes, free, right = _spread_out(sketch, shape, links, left)
 
     # An index that only passes from one factor to the next stays on the row. The others run on tracks below.
     order = {slot: k for k, slot in enumerate(across)}
-    steps = [
-        (index, a, b)
+    met = {
+        index: sorted(slots, key=order.__getitem__)
         for index, slots in meetings(shape).items()
         if slots[0] in order
-        for a, b in pairwise(sorted(slots, key=order.__getitem__))
-    ]
-    shared = {slot for slots in meetings(shape).values() if len(slots) > 2 for slot in slots}
-    lower = [(a, b) for _, a, b in steps if order[b] - order[a] > 1 or a.node == b.node or a in shared]
-    depths = dict(zip(lower, tracks([(order[a], order[b]) for a, b in lower])))
-    heights = dict(
-        zip(lines, tracks([(places[shape.lines[k].ends[0]], places[shape.lines[k].ends[1]]) for k in lines]))
-    )
-    first_depth = style.label_size + 2 if boxes or names else 2 * turn
-    rise = width * max((len(strands) for strands in lines.values()), default=1) + 2.2 * style.spacing
-    first_rise = 0.5 * style.unit - rise
-    lowest = first_depth + 1.5 * turn * (max(depths.values()) - 1) if depths else 0
-    y = (lowest - first_rise - rise * max(heights.values(), default=1)) / 2
+    }
+    spans = {index: (order[slots[0]], order[slots[-1]]) for index, slots in met.items()}
+    lower = [i for i, (a, b) in spans.items() if b - a > 1 or b > a and met[i][0].node == met[i][1].node]
+    first_depth = 1.5 * style.label_size if boxes or free else 2 * turn
+    depths = {
+        i: first_depth + 2 * turn * (level - 1) for i, level in zip(lower, tracks([spans[i] for i in lower]))
+    }
+    rise = WIDTH * style.spacing * max(map(len, lines.values()), default=1) + 1.6 * style.spacing
+    levels = tracks([(places[shape.lines[k].ends[0]], places[shape.lines[k].ends[1]]) for k in lines])
+    heights = {number: 0.52 * style.unit + rise * (level - 1) for number, level in zip(lines, levels)}
+    y = (max(depths.values(), default=0) - max(heights.values(), default=0)) / 2
     feet = {node: sketch.pin(_name(node), complex(place, y)) for node, place in places.items()}
-
-    spines = {}
-    for number, height in heights.items():
-        u, v = shape.lines[number].ends
-        top = sketch.pin(
-            f"line{number + 1}", complex((places[u] + places[v]) / 2, y + first_rise + rise * height)
-        )
-        spines[number] = bracket(feet[u] + 1j * turn, feet[v] + 1j * turn, top.imag, 0.25 * style.unit)
-    _draw_spines(sketch, shape, spines, lines, across)
 
     def end_of(slot: Slot) -> complex:
         return feet[slot.node] + across[slot] + 1j * turn * (slot.node not in boxes)
 
-    for index, a, b in steps:
-        start, end = end_of(a), end_of(b)
-        if (a, b) in depths:
-            route = bracket(start, end, y - first_depth - 1.5 * turn * (depths[a, b] - 1), 1.5 * turn)
+    spines = {}
+    for number, height in heights.items():
+        u, v = shape.lines[number].ends
+        top = sketch.pin(f"line{number + 1}", complex((places[u] + places[v]) / 2, y + height))
+        spines[number] = bracket(feet[u] + 1j * turn, feet[v] + 1j * turn, top.imag, 0.25 * style.unit)
+    _draw_spines(sketch, shape, spines, lines, across)
+
+    for index, slots in met.items():
+        a, b = slots[0], slots[-1]
+        if index in depths:
+            route = bracket(
+                end_of(a), end_of(b), y - depths[index], 1.5 * turn if len(slots) == 2 else 0.7 * turn
+            )
+        elif a == b:  # summed on its own
+            route = (
+                Arc(
+                    end_of(a),
+                    feet[a.node] + across[a] - 1j * (style.label_size + 3 if a.node in boxes else turn / 2),
+                ),
+            )
+            sketch.junction(route[0].end)
         else:
-            corners = [start, feet[a.node] + across[a], feet[b.node] + across[b], end]
-            route = rounded(list(dict.fromkeys(corners)), turn)
+            route = rounded(
+                list(
+                    dict.fromkeys([end_of(a), feet[a.node] + across[a], feet[b.node] + across[b], end_of(b)])
+                ),
+                turn,
+            )
         sketch.wire(route, "strand", _name(a.node), _name(b.node))
-        rims.setdefault(index, []).append(route)
-    for slot in across:
-        if slot in shared and slot.node not in boxes and sum(slot in pair for pair in lower) > 1:
-            sketch.dot(end_of(slot), _name(slot.node))
-    for chain in chains:
-        for node, slots in chain.links:
-            for k, slot in enumerate(slots):
-                index = slots_of(shape.nodes[node])[slot.place]
-                if index.kind != SUMMED:
-                    side = 1 if 2 * k >= len(slots) else -1
-                    at = feet[node] + across[slot]
-                    tip = (
-                        feet[node] + side * (box_size(boxes[node], style).real / 2 + 4)
-                        if node in boxes
-                        else at - 1j * turn
-                    )
-                    sketch.wire((Arc(end_of(slot), tip),), "strand", _name(node), _name(node))
-                    heading = (
-                        side if node in boxes else rect(1, (side * 0.9 if len(slots) > 1 else 0) - pi / 2)
-                    )
-                    sketch.note(indices_latex([index], style), round_node(tip, 0, [], heading), _name(node))
-            if node in boxes:
-                sketch.box(_name(node), boxes[node])
-            sketch.note(names.get(node, ""), round_node(feet[node], 0, [], -1j), _name(node))
-    return x - 0.5 * style.unit
+        rims[index] = [route]
+        for slot in slots[1:-1]:
+            tee = complex(end_of(slot).real, y - depths[index])
+            sketch.wire((Arc(end_of(slot), tee),), "strand", _name(slot.node))
+            sketch.junction(tee)
+    for slot, text in free.items():
+        name, side = _name(slot.node), (across[slot] > 0) - (across[slot] <= 0)
+        if slot.node in boxes and order[slot] + side not in (order[s] for s in across if s.node == slot.node):
+            tip, heading = (
+                feet[slot.node] + side * (box_size(boxes[slot.node], style).real / 2 + 4),
+                complex(side),
+            )
+        else:
+            tip = (
+                feet[slot.node]
+                + across[slot]
+                - 1j * (turn / 2 + 0.9 * style.label_size * (slot.node in boxes))
+            )
+            heading = rect(1, 0.9 * side * bool(across[slot]) - pi / 2)
+        sketch.wire((Arc(end_of(slot), tip),), "strand", name, name)
+        sketch.note(text, round_node(tip, 0, [], heading), name)
+    for node, text in boxes.items():
+        sketch.box(_name(node), text)
+    for node, text in _field_names(sketch, shape).items():
+        if node in feet:
+            side = min((offset for slot, offset in across.items() if slot.node == node), default=0)
+            sketch.note(text, round_node(feet[node] + side + 2.2j * turn, 0, [], -1), _name(node))
+    return right
 
 
 def _draw_spines(

@@ -3,12 +3,15 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Mapping, Sequence
+from functools import lru_cache
+from itertools import islice
+from math import pi, tan
 from typing import NamedTuple
 
 from wickery_render.glyphs import AXIS
 from wickery_render.layout.arcs import Arc, Route, crossings, cubics, wave
-from wickery_render.layout.labels import Note, Obstacles, Perch, place_label
-from wickery_render.scene import Box, Disc, Item, Label, Point, Scene, Stroke
+from wickery_render.layout.labels import Note, Obstacle, Perch, node_obstacle, place_label
+from wickery_render.scene import Bounds, Box, Disc, Item, Label, Point, Scene, Stroke
 from wickery_render.style import Style
 from wickery_render.typeset import centred, label_bounds, measure
 
@@ -67,8 +70,9 @@ class Sketch:
         self.nodes.append(Box(xy(self.points[name]), *xy(box_size(latex, self.style)), "tensor", name))
         self._inscribe(name, latex)
 
-    def dot(self, at: complex, anchor: str = "") -> None:
-        self.nodes.append(Disc(xy(at), self.style.dot_radius, "dot", anchor))
+    def junction(self, at: complex) -> None:
+        """A small dot, where an index branches or ends."""
+        self.nodes.append(Disc(xy(at), 0.75 * self.style.dot_radius))
 
     def _inscribe(self, name: str, latex: str) -> None:
         if latex:
@@ -86,14 +90,32 @@ class Sketch:
     def scene(self) -> Scene:
         items: list[Item] = []
         for (route, pen, ends), gaps in zip(self.wires, _gaps(self.wires, self.nodes)):
-            points = wave(route, WAVELENGTH, AMPLITUDE) if pen == "wave" else cubics(route)
-            items.append(Stroke(tuple([(z.real, z.imag) for z in points]), pen, ends, tuple(map(xy, gaps))))
+            items.append(Stroke(_curves(route, pen == "wave"), pen, ends, tuple(map(xy, gaps))))
         items += [*self.nodes, *self.texts]
         if self.notes:
-            lines = [(wire.route, AMPLITUDE * (wire.pen == "wave")) for wire in self.wires]
-            obstacles = Obstacles(lines, self.nodes, map(label_bounds, self.texts))
+            obstacles = [*map(node_obstacle, self.nodes), *(Obstacle(label_bounds(t)) for t in self.texts)]
+            for route, pen, _ in self.wires:
+                width = AMPLITUDE * (pen == "wave")
+                obstacles += [Obstacle(_frame(arc, width), arc, width) for arc in route]
             items += [place_label(note, obstacles, self.style) for note in self.notes]
         return Scene(tuple(items), tuple((name, xy(at)) for name, at in self.points.items()))
+
+
+# The diagrams of a sum have most of their arcs in common, so what is worked out for one is kept.
+@lru_cache(maxsize=4096)
+def _curves(route: Route, wavy: bool) -> tuple[Point, ...]:
+    return tuple(map(xy, wave(route, WAVELENGTH, AMPLITUDE) if wavy else cubics(route)))
+
+
+@lru_cache(maxsize=4096)
+def _frame(arc: Arc, width: float) -> Bounds:
+    """A box that holds an arc of less than a whole turn."""
+    start, end, bend = arc
+    if abs(bend) > pi / 2:
+        return Bounds(*xy(arc.centre), *xy(arc.centre)).grown(abs(start - arc.centre) + width)
+    bulge = 0.5j * (end - start) * tan(bend / 2)
+    xs, ys = zip(*map(xy, (start, end, start + bulge, end + bulge)))
+    return Bounds(min(xs), min(ys), max(xs), max(ys)).grown(width + 1e-6)
 
 
 def _covers(node: Disc | Box, point: complex) -> bool:
@@ -104,32 +126,19 @@ def _covers(node: Disc | Box, point: complex) -> bool:
 
 
 def _gaps(wires: Sequence[Wire], nodes: Sequence[Disc | Box]) -> list[list[complex]]:
-    """For each wire, where it passes under another. A sweep from left to right finds the arcs that may meet."""
-    spans: list[tuple[float, float, float, float, int, Arc]] = []
-    for number, wire in enumerate(wires):
-        for arc in wire.route:
-            (start, end, bend), bulge = arc, 1e-6
-            if bend:
-                bulge += arc.sagitta
-            left, right = (start.real, end.real) if start.real < end.real else (end.real, start.real)
-            bottom, top = (start.imag, end.imag) if start.imag < end.imag else (end.imag, start.imag)
-            spans.append((left - bulge, right + bulge, bottom - bulge, top + bulge, number, arc))
+    """For each wire, where it passes under another. A sweep from the left finds the arcs that may meet."""
+    spans = [(*_frame(arc, 0), number, arc) for number, wire in enumerate(wires) for arc in wire.route]
     spans.sort(key=lambda span: span[0])
     gaps: list[list[complex]] = [[] for _ in wires]
-    for count, (_, right, bottom, top, first, arc) in enumerate(spans, 1):
-        for k in range(count, len(spans)):
-            left, _, low, high, second, other = spans[k]
+    for count, (_, bottom, right, top, first, arc) in enumerate(spans, 1):
+        for left, low, _, high, second, other in islice(spans, count, None):
             if left > right:
                 break
             if first == second or low > top or high < bottom:
                 continue
             for point in crossings(arc, other):
-                under = gaps[max(first, second)]
-                ends = [
-                    end for w in (first, second) for end in (wires[w].route[0].start, wires[w].route[-1].end)
-                ]
-                if all(abs(point - p) > 0.05 for p in ends + under) and not any(
-                    _covers(n, point) for n in nodes
-                ):
+                under, a, b = gaps[max(first, second)], wires[first].route, wires[second].route
+                met = [a[0].start, a[-1].end, b[0].start, b[-1].end, *under]
+                if min([abs(point - p) for p in met]) > 0.05 and not any(_covers(n, point) for n in nodes):
                     under.append(point)
     return gaps

@@ -11,7 +11,7 @@ from wickery_render.layout.arcs import Arc, petal, unit
 from wickery_render.layout.indices import indices_latex, slots_of
 from wickery_render.layout.labels import Perch, round_node
 from wickery_render.layout.placed import numbered
-from wickery_render.layout.planar import components, neighbours, pair, reach
+from wickery_render.layout.planar import components, neighbours, pair, reach, symmetric_order
 from wickery_render.layout.sketch import Sketch
 from wickery_render.typeset import measure
 
@@ -92,8 +92,7 @@ def _branches(root: int, near: Near, below: set[int], pitch: float, rise: float)
     """A tidy tree with its root at 0: branches evenly spaced and as close as their outlines allow."""
     trees = [_branches(v, near, below | {root}, pitch, rise) for v in near.get(root, ()) if v not in below]
     sizes = [len(tree) for tree in trees]
-    trees.sort(key=lambda tree: (sizes.count(len(tree)) % 2, len(tree)))
-    trees = trees[::2] + trees[1::2][::-1]
+    trees = [trees[k] for k in symmetric_order(sizes)]
     step = max(
         (
             (a.real - b.real + pitch) / (k - j)
