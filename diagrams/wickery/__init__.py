@@ -15,6 +15,7 @@ if TYPE_CHECKING:
     from wickery.diagram import Diagram as Diagram
     from wickery.errors import WickeryError as WickeryError
     from wickery.expansion import Expansion as Expansion
+    from wickery.learning.model import kernels_of as kernels_of
     from wickery.learning.predict import predict as predict
     from wickery.learning.projectors import projectors as projectors
     from wickery.learning.update import update as update
@@ -37,6 +38,7 @@ _HOMES = {
     "critical": "numeric.critical",
     "evaluate": "numeric.evaluate",
     "expand": "api",
+    "kernels_of": "learning.model",
     "ntk_contributions": "numeric.evaluate",
     "predict": "learning.predict",
     "projectors": "learning.projectors",

@@ -50,6 +50,7 @@ class Expansion:
     relabellings: Relabellings = field(default=NO_RELABELLING, repr=False)  # what `perms` counts
     notes: tuple[str, ...] = ()  # conventions, the order reached, or why the answer is zero
     remainder: str = ""  # in LaTeX, what a truncated series leaves out: "O(1/n^{2})"
+    through: int | None = None  # the last order of a series in 1/n
 
     def __iter__(self) -> Iterator[Diagram]:
         return iter(self.diagrams) if "diagrams" in vars(self) else self.stream()

@@ -1,7 +1,6 @@
 """Writing a file, so that a refusal or an interruption leaves what was there."""
 
 import os
-
 import shutil
 from collections.abc import Sequence
 from pathlib import Path

@@ -123,7 +123,7 @@ def moebius(blocks: int) -> int:
 def moments(average: Average) -> Polynomial:
     """A cumulant as products of moments, with each of its lines acting on one moment at a time."""
     terms = []
-    for blocks in partitions(average.parts):
+    for blocks in sorted(partitions(average.parts), key=len):
         insides = [monomial(item for part in block for item in part) for block in blocks]
         for targets in product(range(len(blocks)), repeat=len(average.lines)):
             factors = []

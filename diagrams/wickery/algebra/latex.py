@@ -1,8 +1,9 @@
-"""Algebra in LaTeX, for TeX itself (with amsmath and amssymb) or for matplotlib's mathtext."""
+"""Algebra in LaTeX, with amsmath and amssymb."""
 
 from itertools import groupby
 
 from wickery.algebra.presentation import (
+    NORMAL_ORDERED,
     Names,
     bracketed,
     by_structure,
@@ -10,12 +11,12 @@ from wickery.algebra.presentation import (
     has_directions,
     index_names,
     is_scalar,
+    multiplied_out,
     shown,
     written,
 )
 from wickery.algebra.term import Average, Factor, Monomial, Polynomial, Tensor, Term, indices_of
 from wickery.notation.symbols import (
-    Dialect,
     Symbols,
     fenced,
     index_latex,
@@ -32,6 +33,8 @@ def _raised(base: str, power: int) -> str:
 
 def _tensor(tensor: Tensor, power: int, names: Names, symbols: Symbols) -> str:
     name, indices, pattern, layer, derivative = tensor
+    if name == NORMAL_ORDERED:
+        return multiplied_out(tensor, lambda factors: _product(factors, names, symbols))
     if derivative and name != "sigma":
         arguments = ", ".join(
             _tensor(Tensor("z", (indices[0], a), layer=layer), 1, names, symbols) for a in indices[1:]
@@ -59,16 +62,17 @@ def _tensor(tensor: Tensor, power: int, names: Names, symbols: Symbols) -> str:
     return symbol_latex(name, below, sum(derivative), layer, power, symbols=symbols)
 
 
-def _average(average: Average, names: Names, dialect: Dialect, symbols: Symbols) -> str:
-    parts = [
-        r"\,".join(latex_factor(f, p, names, dialect, symbols) for f, p in part) or "1"
-        for part in average.parts
-    ]
+def _product(factors: Monomial, names: Names, symbols: Symbols) -> str:
+    return r"\,".join(latex_factor(factor, power, names, symbols) for factor, power in factors) or "1"
+
+
+def _average(average: Average, names: Names, symbols: Symbols) -> str:
+    parts = [_product(part, names, symbols) for part in average.parts]
     if not parts:
         return r"\log Z"
     if average.name == "E":
         head = (r"\mathbb{E}", r"\mathrm{Cov}", r"\mathrm{Cum}")[min(len(parts), 3) - 1]
-        return head + fenced("[", r",\,".join(parts), "]", dialect)
+        return head + fenced("[", r",\,".join(parts), "]")
     lines = "".join(
         rf"\partial_{{{side_by_side([index_latex(index, symbols) for index in sorted(shown(line, names))])}}}"
         for line in average.lines
@@ -76,29 +80,28 @@ def _average(average: Average, names: Names, dialect: Dialect, symbols: Symbols)
     if len(parts) == 1 and lines:
         bare = len(average.parts[0]) == 1 and average.parts[0][0][1] == 1
         parts, lines = [lines + (parts[0] if bare else f"({parts[0]})")], ""
-    return lines + fenced(r"\langle", r";\,".join(parts), r"\rangle", dialect)
+    return lines + fenced(r"\langle", r";\,".join(parts), r"\rangle")
 
 
 def latex_factor(
     factor: Factor,
     power: int = 1,
     names: Names | None = None,
-    dialect: Dialect = "tex",
     symbols: Symbols | None = None,
 ) -> str:
     """One factor. Factors that share bound indices need the same `names`, from `index_names`."""
     names = names or index_names(indices_of(((factor, 1),)))
     if isinstance(factor, Tensor):
         return _tensor(factor, power, names, symbols or {})
-    average = _average(factor, names, dialect, symbols or {})
+    average = _average(factor, names, symbols or {})
     return _raised(f"({average})" if power != 1 and average.startswith(r"\partial") else average, power)
 
 
-def _unsigned(term: Term, dialect: Dialect, symbols: Symbols) -> list[str]:
+def _unsigned(term: Term, symbols: Symbols) -> list[str]:
     parts = written(term)
 
     def product(factors: Monomial, side: int) -> list[str]:
-        return [latex_factor(f, p * side, parts.names, dialect, symbols) for f, p in factors if p * side > 0]
+        return [latex_factor(f, p * side, parts.names, symbols) for f, p in factors if p * side > 0]
 
     def quotient(above: list[str], below: list[str]) -> list[str]:
         return [rf"\frac{{{' '.join(above) or 1}}}{{{' '.join(below)}}}"] if below else above
@@ -122,31 +125,11 @@ def _unsigned(term: Term, dialect: Dialect, symbols: Symbols) -> list[str]:
     return pieces + quotient([], product(parts.inside, -1)) + product(parts.inside, 1) or ["1"]
 
 
-def latex_pieces(
-    polynomial: Polynomial, dialect: Dialect = "tex", symbols: Symbols | None = None
-) -> list[list[str]]:
-    """For each term its sign, "+" or "-", and then its factors. A line may break between any two pieces."""
-    terms = []
+def latex(polynomial: Polynomial, symbols: Symbols | None = None) -> str:
+    pieces = []
     for sizes, term in by_structure(polynomial):
-        pieces = _unsigned(term, dialect, symbols or {})
+        factors = _unsigned(term, symbols or {})
         if sizes:
-            inner = latex_pieces(sizes, dialect, symbols)
-            front = [
-                sign + r"\,".join(rest) if k or sign == "-" else r"\,".join(rest)
-                for k, (sign, *rest) in enumerate(inner)
-            ]
-            front = [f"{{}}{piece}" if k else piece for k, piece in enumerate(front)]
-            if len(front) <= 4:
-                front = [fenced("(", "".join(front).replace("{}", ""), ")", dialect)]
-            else:
-                front = ["(" + front[0], *front[1:-1], front[-1] + ")"]
-            pieces = front + pieces
-        terms.append(["-" if term.coefficient < 0 else "+", *pieces])
-    return terms
-
-
-def latex(polynomial: Polynomial, dialect: Dialect = "tex", symbols: Symbols | None = None) -> str:
-    whole = " ".join(
-        f"{sign} " + r"\,".join(rest) for sign, *rest in latex_pieces(polynomial, dialect, symbols)
-    )
-    return whole.replace(r"\,{}", " ").removeprefix("+ ") or "0"
+            factors = [fenced("(", latex(sizes, symbols), ")"), *factors]
+        pieces.append(("- " if term.coefficient < 0 else "+ ") + r"\,".join(factors))
+    return " ".join(pieces).removeprefix("+ ") or "0"

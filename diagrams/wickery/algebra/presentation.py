@@ -1,11 +1,12 @@
 """What every printer decides alike: the order of a term's factors, and the names of its bound indices."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from fractions import Fraction
 from functools import lru_cache
 from itertools import count, islice
 from typing import NamedTuple
 
+from wickery.algebra.arithmetic import merge
 from wickery.algebra.pattern import Group, parse_pattern
 from wickery.algebra.term import (
     DIRECTION,
@@ -21,7 +22,10 @@ from wickery.algebra.term import (
     Term,
     indices_of,
     n_power,
+    product_of,
 )
+
+NORMAL_ORDERED = ":z:"  # see `hermite`
 
 Names = dict[Index, str]
 
@@ -121,6 +125,25 @@ def by_structure(polynomial: Polynomial) -> Iterator[tuple[Polynomial, Term]]:
             yield tuple(sizes), Term(Fraction(1), structure)
 
 
+def hermite(tensor: Tensor) -> Polynomial:
+    """The normal-ordered product :z z …: of the tensor's samples, which for two is z z - K."""
+
+    def terms(samples: tuple[Index, ...]) -> Iterator[list[Tensor]]:
+        if not samples:
+            yield []
+            return
+        first, rest = samples[0], samples[1:]
+        yield from ([Tensor("z", (LONE, first), layer=tensor.layer), *more] for more in terms(rest))
+        for place, other in enumerate(rest):
+            kernel = Tensor("K", (first, other), "(..)", tensor.layer)
+            yield from ([kernel, *more] for more in terms(rest[:place] + rest[place + 1 :]))
+
+    products = sorted(terms(tensor.indices), key=len, reverse=True)
+    return merge(
+        product_of(*found, coefficient=(-1) ** (len(tensor.indices) - len(found))) for found in products
+    )
+
+
 def shown(indices: tuple[Index, ...], names: Names) -> list[str]:
     return [names[index] for index in indices if index != LONE]
 
@@ -155,6 +178,16 @@ def has_directions(tensor: Tensor) -> bool:
     if tensor.name in ("z", "Ghat"):
         return any(index.kind == DIRECTION for index in tensor.indices)
     return "e" in tensor.pattern and (tensor.name in ("K", "G1") or tensor.name[0] == "V")
+
+
+def multiplied_out(tensor: Tensor, write: Callable[[Monomial], str]) -> str:
+    """A normal-ordered product in round brackets."""
+    pieces = (
+        f"{'-' if term.coefficient < 0 else '+'} {f'{size} ' * (size != 1)}{write(term.factors)}"
+        for term in hermite(tensor)
+        for size in [abs(term.coefficient)]
+    )
+    return f"({' '.join(pieces)[2:]})" if tensor.indices[1:] else next(pieces)[2:]
 
 
 def bracketed(pattern: str, indices: list[str], comma: str) -> str:

@@ -9,7 +9,15 @@ from collections.abc import Callable, Sequence
 from fractions import Fraction
 from typing import TYPE_CHECKING, Any, NamedTuple
 
-from wickery.algebra.presentation import Names, fields_of, has_directions, shown, written
+from wickery.algebra.presentation import (
+    NORMAL_ORDERED,
+    Names,
+    fields_of,
+    has_directions,
+    hermite,
+    shown,
+    written,
+)
 from wickery.algebra.term import Factor, Monomial, Polynomial, Tensor, Term, size
 
 if TYPE_CHECKING:
@@ -20,6 +28,7 @@ class _Builder(NamedTuple):
     symbol: Callable[[str], Any]
     call: Callable[[str, Sequence[Any]], Any]
     product: Callable[[Fraction, Sequence[tuple[Any, int]]], Any]
+    add: Callable[[Sequence[Any]], Any]
     total: Callable[[Any, Sequence[tuple[Any, Any]]], Any]  # body, and each index with its size
 
 
@@ -30,6 +39,10 @@ def _layered(name: str, layer: str) -> str:
 def _factor(factor: Factor, names: Names, build: _Builder) -> Any:
     if isinstance(factor, Tensor):
         name = factor.name
+        if name == NORMAL_ORDERED:
+            return build.add(
+                [build.product(t.coefficient, _powers(t.factors, names, build)) for t in hermite(factor)]
+            )
         if len(factor.derivative) == 1:
             name = (
                 "d" * factor.derivative[0] + name
@@ -89,6 +102,7 @@ _TEXT = _Builder(
     symbol=lambda name: "lamda" if name == "lambda" else name,
     call=lambda name, arguments: f"{'lamda' if name == 'lambda' else name}({','.join(arguments)})",
     product=_product_text,
+    add=lambda terms: f"({' + '.join(terms)})",
     total=lambda body, limits: f"Sum({body}, {', '.join(f'({i}, 0, {top} - 1)' for i, top in limits)})",
 )
 
@@ -106,6 +120,7 @@ def to_sympy(polynomial: Polynomial) -> sympy.Expr:
         product=lambda number, factors: sympy.Mul(
             sympy.Rational(number), *(base**power for base, power in factors)
         ),
+        add=lambda terms: sympy.Add(*terms),
         total=lambda body, limits: sympy.Sum(body, *((index, 0, top - 1) for index, top in limits)),
     )
     return sympy.Add(*(_term(term, build) for term in polynomial))

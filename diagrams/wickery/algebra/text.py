@@ -3,12 +3,14 @@
 from collections.abc import Iterable
 
 from wickery.algebra.presentation import (
+    NORMAL_ORDERED,
     Names,
     Written,
     bracketed,
     by_structure,
     fields_of,
     has_directions,
+    multiplied_out,
     shown,
     written,
 )
@@ -31,6 +33,8 @@ def _tensor(tensor: Tensor, names: Names) -> str:
     name, indices, pattern, layer, derivative = tensor
     if derivative:
         return _function(tensor, names)
+    if name == NORMAL_ORDERED:
+        return multiplied_out(tensor, lambda factors: _product(factors, names))
     head = name + at_layer(layer) if layer else name
     if not indices:
         return head

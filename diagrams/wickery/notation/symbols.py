@@ -8,8 +8,7 @@ Dialect = Literal["tex", "mathtext"]
 Symbols = Mapping[str, str]  # a user's own LaTeX for a name
 
 _GREEK = frozenset(
-    "alpha beta gamma delta epsilon zeta eta theta iota kappa lambda mu nu xi pi rho sigma tau upsilon phi chi psi "
-    "omega Gamma Delta Theta Lambda Xi Pi Sigma Upsilon Phi Psi Omega".split()
+    ["alpha", "beta", "gamma", "delta", "epsilon", "zeta", "eta", "theta", "iota", "kappa", "lambda", "mu", "nu", "xi", "pi", "rho", "sigma", "tau", "upsilon", "phi", "chi", "psi", "omega", "Gamma", "Delta", "Theta", "Lambda", "Xi", "Pi", "Sigma", "Upsilon", "Phi", "Psi", "Omega"]
 )
 # name: letter, superscript, subscript
 _DECORATED = {
@@ -19,6 +18,7 @@ _DECORATED = {
     "lambdab": (r"\lambda", "", "b"),
     "eps": (r"\epsilon", "", ""),
     "Ghat": (r"\hat{G}", "", ""),
+    "Hhat": (r"\hat{H}", "", ""),
     "G1": ("G", r"\{1\}", ""),
     "H1": ("H", r"\{1\}", ""),
     "Kinv": ("K", "-1", ""),
@@ -61,7 +61,8 @@ def _parts(name: str, symbols: Symbols) -> tuple[str, str, str]:
     if name in _DECORATED:
         return _DECORATED[name]
     if split := re.fullmatch(r"([A-Za-z]+)(?:(\d+)|_(\w+))", name):
-        return _word(split[1]), "", _word(split[2] or split[3])
+        below = split[2] or split[3]
+        return _word(split[1]), "", rf"\mathrm{{{below}}}" if re.fullmatch("[A-Z]", below) else _word(below)
     return _word(name), "", ""
 
 
@@ -109,7 +110,7 @@ def range_latex(over: str, symbols: Symbols) -> str:
     return symbol_latex(name, layer=layer, symbols=symbols)
 
 
-def fenced(opener: str, body: str, closer: str, dialect: Dialect) -> str:
+def fenced(opener: str, body: str, closer: str, dialect: Dialect = "tex") -> str:
     """Brackets that grow only around something tall. Those of mathtext look poor at any middling size."""
     tall = r"\sum" in body or r"\frac" in body
     if tall and dialect == "tex":

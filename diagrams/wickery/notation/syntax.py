@@ -2,8 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
-from dataclasses import dataclass, field
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, field, replace
 from fractions import Fraction
 
 from wickery.errors import Place
@@ -112,3 +112,19 @@ def walk(node: Syntax) -> Iterator[Syntax]:
     yield node
     for child in children(node):
         yield from walk(child)
+
+
+def with_children(node: Syntax, change: Callable[[Syntax], Syntax]) -> Syntax:
+    """The node with `change` applied to what lies directly below it. An exponent is left alone."""
+    match node:
+        case Add(terms):
+            return replace(node, terms=tuple((sign, change(term)) for sign, term in terms))
+        case Multiply(factors):
+            return replace(node, factors=tuple((side, change(factor)) for side, factor in factors))
+        case Call(_, arguments) | Bracket(_, arguments):
+            return replace(node, arguments=tuple(map(change, arguments)))
+        case Power(base, _):
+            return replace(node, base=change(base))
+        case Operator(_, _, body):
+            return replace(node, body=change(body))
+    return node

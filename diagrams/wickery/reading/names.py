@@ -46,15 +46,13 @@ def hyperparameter(name: str, layer: str, setting: Setting) -> Tensor:
     return parameter(name, layer) if setting.by_layer or layer == "0" else Tensor(name)
 
 
-def susceptibility(name: str, sample: Index, layer: str, cw: Tensor) -> Term:
-    """chi_parallel is CW d<sigma^2>/dK, chi_perp is CW <sigma'^2>, and h is half its derivative by K."""
+def susceptibility(name: str, sample: Index, layer: str) -> tuple[Fraction, Average]:
+    """Over CW: chi_parallel is d<sigma^2>/dK, chi_perp is <sigma'^2>, and h is half its derivative by K."""
     square = ((Tensor("sigma", (LONE, sample), layer=layer, derivative=(int(name != "chi_parallel"),)), 2),)
     if name == "chi_perp":
-        return product_of(cw, Average("<>", (square,)))
-    half = Fraction(1, 2)  # d/dK is half the second derivative, inside the average
-    return product_of(
-        cw, Average("<>", (square,), ((sample, sample),)), coefficient=half * (half if name == "h" else 1)
-    )
+        return Fraction(1), Average("<>", (square,))
+    by_kernel = Fraction(1, 2)  # d/dK is half the second derivative, inside the average
+    return by_kernel / (2 if name == "h" else 1), Average("<>", (square,), ((sample, sample),))
 
 
 def _kernel(name: str, indices: tuple[Index, ...], layer: str) -> Term:
@@ -101,9 +99,8 @@ def _reserved(node: Name, form: str, indices: tuple[Index, ...], setting: Settin
     if name == "Ghat" or any(slot.directions for slot in flat(node.slots)):
         return _with_directions(node, name, indices, layer)
     if name in SUSCEPTIBILITIES:
-        term = susceptibility(name, indices[0], layer, hyperparameter("CW", above(layer, 1), setting))
-        (average,) = (factor for factor, _ in term.factors if isinstance(factor, Average))
-        front = Term(term.coefficient, tuple(item for item in term.factors if item[0] != average))
+        number, average = susceptibility(name, indices[0], layer)
+        front = product_of(hyperparameter("CW", above(layer, 1), setting), coefficient=number)
         return tuple(joined(front, derived) for derived in carried_out(average))
     if name in KERNELS and "i" in form:
         return (_kernel(name, indices, layer),)

@@ -129,6 +129,23 @@ def read_observable(text: str) -> Problem:
     return _network(parse(text), by_layer=False, depth=None, averaged=True)
 
 
+def with_scalars(problem: Problem, formulas: Sequence[str]) -> Problem:
+    """The problem with the symbols of these formulas among its names, so that a claim may use them."""
+    symbols = {name for formula in formulas for name in scalars_in(parse(formula))} - {
+        "",
+        "z",
+        "l",
+        "L",
+        "linear",
+    }
+    for name in sorted(symbols):
+        if problem.setting.forms(name) not in ([], [""]):
+            raise WickeryError(
+                f"The name {name} is reserved in a network.", fix="Give the symbol another name."
+            )
+    return problem._replace(setting=learn(map(Name, sorted(symbols)), problem.setting))
+
+
 def read_claim(text: str, problem: Problem) -> Problem:
     """An expression that may use only the names of `problem`."""
     root = parse(text)

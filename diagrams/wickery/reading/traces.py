@@ -2,21 +2,19 @@
 
 from collections.abc import Container, Iterator
 from dataclasses import replace
-from fractions import Fraction
 from itertools import count
 
 from wickery.errors import WickeryError
 from wickery.notation.syntax import (
     Add,
-    Bracket,
     Multiply,
     Name,
-    Number,
     Operator,
     Power,
     Slot,
     Syntax,
     children,
+    with_children,
 )
 from wickery.reading.limits import MAX_FACTORS, whole_exponent
 
@@ -97,23 +95,10 @@ def without_traces(root: Syntax, scalars: Container[str]) -> Syntax:
         return chain(node, spread(node), row, column)
 
     def rewrite(node: Syntax) -> Syntax:
-        match node:
-            case Operator("tr", _, body):
-                return chain(node, spread(body), fresh(node), None)
-            case Operator(_, _, body):
-                return replace(node, body=rewrite(body))
-            case Add(terms):
-                return replace(node, terms=tuple((sign, rewrite(term)) for sign, term in terms))
-            case Multiply(factors):
-                return replace(node, factors=tuple((side, rewrite(factor)) for side, factor in factors))
-            case Power(base, exponent):
-                return replace(
-                    node,
-                    base=rewrite(base),
-                    exponent=Number(Fraction(whole_exponent(exponent)), place=exponent.place),
-                )
-            case Bracket(_, arguments):
-                return replace(node, arguments=tuple(map(rewrite, arguments)))
-        return node
+        if isinstance(node, Operator) and node.name == "tr":
+            return chain(node, spread(node.body), fresh(node), None)
+        if isinstance(node, Power):
+            whole_exponent(node.exponent)  # refused here, before its names are taken for the problem's own
+        return with_children(node, rewrite)
 
     return rewrite(root)

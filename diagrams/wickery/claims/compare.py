@@ -1,0 +1,81 @@
+"""Is a claim equal to an expansion?"""
+
+from collections.abc import Iterator
+from dataclasses import replace
+from fractions import Fraction
+
+from wickery.algebra.arithmetic import scale, subtract
+from wickery.algebra.term import Monomial, Polynomial, Term, free, tensors_of
+from wickery.claims.normal_form import vanishes_for_one_input, vanishes_when_written_out
+from wickery.claims.sides import Sides, gaussian_sides, network_sides, unrolled_sides
+from wickery.claims.verdict import Difference, Verdict
+from wickery.errors import WickeryError
+from wickery.expansion import Expansion
+from wickery.options import Options
+from wickery.reading.problem import Problem, read_claim
+
+# The sum may be known without its diagrams. They are traced only if there are no more than this.
+TRACED = 2000
+
+
+def _coefficients(polynomial: Polynomial) -> dict[Monomial, Fraction]:
+    return {term.factors: term.coefficient for term in polynomial}
+
+
+def _differences(sides: Sides, error: Polynomial, listed: Expansion | None) -> Iterator[Difference]:
+    """A slip in one diagram's factor spoils all its terms alike, and is reported once."""
+    errors, actual = _coefficients(error), _coefficients(sides.actual)
+    unexplained = dict(errors)
+    behind: dict[Monomial, list[int]] = {}
+    for number, diagram in enumerate(listed or (), 1):
+        own = _coefficients(sides.normalise(diagram.terms))
+        for factors in own:
+            behind.setdefault(factors, []).append(number)
+        ratios = {unexplained.get(factors, 0) / coefficient for factors, coefficient in own.items()}
+        if len(own) > 1 and len(ratios) == 1 and (ratio := ratios.pop()):
+            lead = diagram.terms[0].coefficient if len(diagram.terms) == 1 else diagram.coefficient
+            yield Difference(scale(diagram.terms, 1 / lead), lead * (1 + ratio), lead, (number,), True)
+            unexplained = {factors: value for factors, value in unexplained.items() if factors not in own}
+    for factors, excess in unexplained.items():
+        right = actual.get(factors, Fraction(0))
+        yield Difference((Term(Fraction(1), factors),), right + excess, right, tuple(behind.get(factors, ())))
+
+
+def _doubt(error: Polynomial, problem: Problem) -> str:
+    samples = {
+        tensor.indices[-1] for term in error for tensor in tensors_of(term.factors) if tensor.name == "Kinv"
+    }
+    samples |= {free(name) for name, over in problem.setting.free.items() if over == "N"}
+    named = {index for index in samples if not index.bound}
+    if problem.network and len(named) == 1 and vanishes_for_one_input(error, *named):
+        return "it holds if there is only one input, but not in a larger data set. For one input, write 1/K[a,a] and no sums"
+    return ""
+
+
+def compare(expression: str, claim_text: str, options: Options) -> Verdict:
+    options = replace(options, perms=False, algebra=None)
+    problem = options.read(expression)
+    claim = read_claim(claim_text, problem)
+    kind = unrolled_sides if options.unroll else network_sides if problem.network else gaussian_sides
+    sides = kind(problem, claim, options)
+    error = subtract(sides.claimed, sides.actual)
+    notes = [sides.scope]
+    if not error or vanishes_when_written_out(error, claim.setting):
+        return Verdict(claim.question, (), tuple(notes), sides.expansion)
+    if doubt := sides.doubt or _doubt(error, problem):
+        raise WickeryError(f"Cannot decide whether the claim is right: {doubt}.")
+    listed: Expansion | None = sides.expansion
+    if kind is not network_sides:
+        try:
+            listed = replace(options, limit=options.limit or TRACED).expand(problem)
+            _ = listed.diagrams
+        except WickeryError:
+            listed = None
+            notes.append(
+                "There are too many diagrams to say which lie behind each term. --limit allows more."
+            )
+    if stray := [name for name in claim.setting.free if name not in problem.setting.free]:
+        notes.append(
+            f"The question has no index {' or '.join(stray)}. Nothing is summed unless you write sum[...](...)."
+        )
+    return Verdict(claim.question, tuple(_differences(sides, error, listed)), tuple(notes), sides.expansion)

@@ -1,0 +1,122 @@
+"""The two sides of a check, each brought to the same normal form."""
+
+from collections.abc import Callable
+from dataclasses import replace
+from typing import NamedTuple
+
+from wickery.algebra.arithmetic import collect, subtract
+from wickery.algebra.layers import level
+from wickery.algebra.term import LONE, Average, Polynomial, Tensor, n_power, product_of, tensors_of
+from wickery.claims.normal_form import simplified
+from wickery.errors import WickeryError
+from wickery.expansion import Expansion
+from wickery.network.expand import power_of_n
+from wickery.network.floor import down_to, floor_of, named_levels
+from wickery.network.legs import averaged, question_of
+from wickery.network.skeletons import lowest_order
+from wickery.network.tensors import is_named
+from wickery.options import Options
+from wickery.reading.problem import Problem
+from wickery.reading.tensors import plain_name
+
+# Near the inputs, tensors obey relations that they do not in general: G1 vanishes in layers 1 and 2.
+_SHALLOW = 3
+
+
+class Sides(NamedTuple):
+    expansion: Expansion
+    normalise: Callable[[Polynomial], Polynomial]  # for the algebra of one of its diagrams
+    actual: Polynomial
+    claimed: Polynomial
+    scope: str  # how far they were compared
+    doubt: str = ""  # why sides that differ might be equal all the same
+
+
+def gaussian_sides(problem: Problem, claim: Problem, options: Options) -> Sides:
+    averages = [f for term in claim.polynomial for f, _ in term.factors if isinstance(f, Average)]
+    # One neuron's functions are averaged without the action, as in the algebra that `expand` prints.
+    of_fields = not all(
+        any(t.derivative for t in tensors) and all(t.indices[:1] == (LONE,) for t in tensors)
+        for average in averages
+        for tensors in [list(tensors_of(((average, 1),)))]
+    )
+    if options.action is not None and options.vertices is None:
+        raise WickeryError(
+            "To check against an action, say through how many vertices.", fix="Add --vertices 1."
+        )
+    if options.action is not None and of_fields:
+        raise WickeryError(
+            "Cannot decide: an average in the claim could be taken with the action or without it.",
+            fix="Write it out in covariances.",
+        )
+    expansion = options.expand(problem)
+    claimed = options.expand(claim).total if of_fields else claim.polynomial
+
+    def normalise(polynomial: Polynomial) -> Polynomial:
+        return simplified(polynomial, network=False)
+
+    scope = expansion.notes[0] if options.action is not None else "Compared exactly."
+    return Sides(expansion, normalise, normalise(expansion.total), normalise(claimed), scope)
+
+
+def unrolled_sides(problem: Problem, claim: Problem, options: Options) -> Sides:
+    expansion = options.expand(problem)
+    return Sides(
+        expansion,
+        collect,
+        collect(expansion.total),
+        collect(options.expand(claim).total),
+        "Compared exactly.",
+    )
+
+
+def _descended(polynomial: Polynomial, problem: Problem, floor: int, options: Options) -> Polynomial:
+    """Through the order, in the normal form, with no average over the network and no tensor above the floor."""
+    assert options.order is not None
+    while True:
+        polynomial = simplified(polynomial, network=True)
+        if down_to(polynomial, floor) == polynomial and not any(map(averaged, polynomial)):
+            return tuple(term for term in options.with_values(polynomial) if -n_power(term) <= options.order)
+        polynomial = options.expand(problem._replace(polynomial=polynomial), floor=floor).total
+
+
+def _divides_by_series(polynomial: Polynomial, floor: int) -> str:
+    """Such a divisor has an expansion of its own, which is not taken."""
+    for factor, power in (item for term in polynomial for item in term.factors):
+        if isinstance(factor, Tensor):
+            inverse = factor.name == "Kinv" or power < 0 and is_named(factor)
+            if inverse and (level(factor.layer) > floor or plain_name(factor) == "G"):
+                return (
+                    f"it divides by {factor.name.removesuffix('inv')}, which would itself have to be expanded"
+                )
+        elif power < 0 and (factor.name == "E" or simplified(one := (product_of(factor),), True) != one):
+            return "it divides by an average that would itself have to be expanded"
+    return ""
+
+
+def network_sides(problem: Problem, claim: Problem, options: Options) -> Sides:
+    numbered = problem.setting.numbered
+    floor = min([floor_of(problem.polynomial, numbered), *named_levels(claim.polynomial)])
+    if numbered and any(
+        tensor.name == "x" for term in claim.polynomial for tensor in tensors_of(term.factors)
+    ):
+        floor = 0
+    order, reason = options.order, "as asked"
+    if order is None:
+        leading = options.expand(problem, floor=floor).through
+        terms = down_to(simplified(claim.polynomial, network=True), floor)
+        highest = [lowest_order(question_of(term, floor, numbered)) for term in terms]
+        order = max([leading or 0, *highest])
+        reason = "the leading order" if order == leading else "the claim's highest"
+    options = replace(options, order=order)
+    expansion = options.expand(problem, floor=floor)
+
+    def normalise(polynomial: Polynomial, floor: int = floor) -> Polynomial:
+        return _descended(polynomial, problem, floor, options)
+
+    actual, claimed = normalise(expansion.total), normalise(claim.polynomial)
+    difference = subtract(claimed, actual)
+    if numbered and difference and 0 < floor <= _SHALLOW and not normalise(difference, floor=0):
+        claimed = actual
+    scope = f"Compared through {power_of_n(order)}, {reason}."
+    return Sides(expansion, normalise, actual, claimed, scope, _divides_by_series(difference, floor))

@@ -1,0 +1,61 @@
+"""The diagrams of one term that do not vanish, each with its factors."""
+
+from collections.abc import Callable
+from fractions import Fraction
+from typing import NamedTuple
+
+from wickery.algebra.arithmetic import scale
+from wickery.algebra.relabelling import NO_RELABELLING, Relabellings
+from wickery.algebra.term import Polynomial
+from wickery.network.layer import Rule
+from wickery.network.legs import Question
+from wickery.network.skeletons import search
+from wickery.network.symmetry import Skeleton, Symmetry, independent, labelled, parallel_lines, symmetry_of
+from wickery.network.values import tagged_terms, value_of
+
+
+class Counted(NamedTuple):
+    skeleton: Skeleton
+    order: int
+    multiplicity: int
+    symmetry: int
+    perms: int
+    weight: Fraction  # multiplicity over symmetry, with 1/2 for each line
+    tagged: Polynomial
+    terms: Polynomial  # of one relabelling
+
+
+def counted(
+    question: Question,
+    order: int,
+    rule: Rule,
+    relabellings: Relabellings = NO_RELABELLING,
+    tick: Callable[[], None] = lambda: None,
+) -> tuple[list[Counted], bool]:
+    """Also tells whether a higher order could add nothing."""
+    pinned, own = independent(range(len(question.legs))), symmetry_of(question)
+    loose = symmetry_of(question, relabellings.loose, relabellings.frame) if relabellings.loose else own
+    skeletons, exhaustive = search(question, loose, order, tick)
+    found = []
+    for skeleton, starts in skeletons:
+        tick()
+        tagged = tagged_terms(question, skeleton, rule)
+        if not (terms := value_of(question, tagged)):
+            continue
+        automorphisms = labelled(skeleton, pinned)[1]
+
+        def images(
+            symmetry: Symmetry, skeleton: Skeleton = skeleton, automorphisms: int = automorphisms
+        ) -> int:
+            """How many distinct graphs the symmetry makes of this one, by the orbit-stabiliser theorem."""
+            return (
+                symmetry.size * automorphisms // labelled(skeleton, symmetry)[1] if symmetry.size > 1 else 1
+            )
+
+        multiplicity, symmetry = images(own), automorphisms * parallel_lines(skeleton)
+        perms = images(loose) // multiplicity if loose is not own else 1
+        weight = Fraction(multiplicity, symmetry * 2 ** sum(group.lines for group in skeleton))
+        found.append(
+            Counted(skeleton, starts, multiplicity, symmetry, perms, weight, tagged, scale(terms, weight))
+        )
+    return found, exhaustive

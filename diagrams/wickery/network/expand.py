@@ -1,0 +1,184 @@
+"""The 1/n expansion of a network's averages."""
+
+from collections.abc import Callable, Sequence
+from functools import partial
+from itertools import count
+
+from wickery.algebra.arithmetic import collect
+from wickery.algebra.layers import uniform
+from wickery.algebra.relabelling import NO_RELABELLING, Relabellings, orbit, orbit_sum, relabellings_of
+from wickery.algebra.term import DIRECTION, Polynomial, Term, indices_of, n_power
+from wickery.diagram import Diagram
+from wickery.errors import WickeryError
+from wickery.expansion import Expansion
+from wickery.network.averages import normal
+from wickery.network.counting import Counted, counted
+from wickery.network.floor import down_to, floor_of
+from wickery.network.forms import Form, writer
+from wickery.network.layer import FULLY_CONNECTED, Rule
+from wickery.network.legs import Question, question_of
+from wickery.network.shapes import shape_of
+from wickery.network.skeletons import lowest_order
+from wickery.network.vanishing import odd_symmetry
+from wickery.progress import report
+from wickery.reading.problem import Problem
+
+MAX_ORDER = 30
+LIMIT = 10_000  # diagrams, roughly: see `_budget`
+_TRIES_A_DIAGRAM = 8
+_CANCELLING_ORDERS = 4
+_NO_GRAPH = "no diagram connects its arguments. They are independent, or Gaussian, or do not fluctuate"
+
+Source = tuple[Question, int]  # a term of the question, and how many relabellings of it the question has
+Found = tuple[Question, int, Counted]
+
+
+def power_of_n(order: int) -> str:
+    return "1/n" if order == 1 else f"1/n^{order}" if order >= 0 else "n" if order == -1 else f"n^{-order}"
+
+
+def _remainder(order: int) -> str:
+    power = "n" + f"^{{{abs(order)}}}" * (abs(order) > 1)
+    return f"O({'1' if not order else power if order < 0 else f'1/{power}'})"
+
+
+def _budget(limit: int) -> Callable[[], None]:
+    """Diagrams cannot be counted without finding them, so the limit is put on the search."""
+    tries = count(1)
+
+    def tick() -> None:
+        tried = next(tries)
+        if tried % 256 == 0:
+            report("Trying graphs", tried)
+        if tried > _TRIES_A_DIAGRAM * limit:
+            raise WickeryError(
+                f"Finding these diagrams takes more than the work allowed for {limit:,}.",
+                fix="Group them with --perms, lower --order, or raise --limit.",
+            )
+
+    return tick
+
+
+def _representatives(polynomial: Polynomial, relabellings: Relabellings) -> list[tuple[Term, int]]:
+    """One term for each set that the relabellings exchange, with the size of that set."""
+    if not relabellings.loose or not polynomial[1:]:
+        return [(term, 1) for term in polynomial]
+    chosen, seen = [], set()
+    for term in collect(polynomial):
+        if term.factors not in seen:
+            images = orbit((term,), relabellings)
+            seen |= {image.factors for (image,) in images}
+            chosen.append((term, len(images)))
+    return chosen
+
+
+def _diagram(question: Question, images: int, found: Counted, form: Form, offset: int) -> Diagram:
+    return Diagram(
+        found.order + offset,
+        found.multiplicity,
+        found.symmetry,
+        found.perms * images,
+        question.constants.coefficient * found.weight,
+        n_power(found.terms[0]),
+        partial(shape_of, question, found.skeleton, found.tagged),
+        partial(form, found.terms),
+    )
+
+
+def _last_hope(question: Question) -> int:
+    """A diagram needs no more than a line for each factor and direction, so if any exists, one does by this order."""
+    directions = {
+        index for leg in question.legs for index in indices_of(leg.factors) if index.kind == DIRECTION
+    }
+    return (
+        lowest_order(question)
+        + len(directions)
+        + sum(power for leg in question.legs for _, power in leg.factors)
+    )
+
+
+def _leading(
+    sources: Sequence[Source], through: Callable[[int], tuple[list[Found], bool]], relabellings: Relabellings
+) -> tuple[list[Found], int, bool]:
+    """The diagrams through the first order whose sum does not vanish, that order, and whether that is all."""
+    last = max(_last_hope(question) for question, _ in sources)
+    for order in count(min(lowest_order(question) for question, _ in sources)):
+        diagrams, exhaustive = through(order)
+        if diagrams:
+            last = min(last, order + _CANCELLING_ORDERS)
+            total = (
+                term
+                for _, images, d in diagrams
+                for term in orbit_sum(d.terms, d.perms * images, relabellings)
+            )
+            if (
+                len(sources) == sources[0][1] == 1
+                or order < last
+                and normal(tuple(Term(t.coefficient, uniform(t.factors)) for t in total))
+            ):
+                break
+        if exhaustive or order >= last:
+            break
+    return diagrams, order, exhaustive
+
+
+def expand_network(
+    problem: Problem,
+    order: int | None = None,
+    perms: bool = False,
+    write: Form | None = None,
+    limit: int | None = None,
+    offset: int = 0,
+    floor: int | None = None,
+    rule: Rule = FULLY_CONNECTED,
+) -> Expansion:
+    """Orders are counted from `offset` for 1/n^0. The expansion goes down to the layer `floor`."""
+    if order is not None and abs(order) > MAX_ORDER:
+        raise WickeryError(f"The order may be at most {MAX_ORDER}.", fix="Lower --order.")
+    setting = problem.setting
+    floor = floor_of(problem.polynomial, setting.numbered) if floor is None else floor
+    relabellings = relabellings_of(problem.polynomial) if perms else NO_RELABELLING
+    # A lone term is its own frame.
+    framed = relabellings if problem.polynomial[1:] else relabellings._replace(frame=())
+    opened = down_to(problem.polynomial, floor)
+    floor = max(floor, 1) if setting.numbered else floor
+    reasons = [odd_symmetry(term) for term in opened]
+    terms = _representatives(tuple(term for term, odd in zip(opened, reasons) if not odd), relabellings)
+    sources = [(question_of(term, floor, setting.numbered), images) for term, images in terms]
+    tick = _budget(LIMIT if limit is None else limit)
+
+    def through(order: int) -> tuple[list[Found], bool]:
+        searches = [(source, *counted(source[0], order, rule, framed, tick)) for source in sources]
+        found = [(*source, diagram) for source, diagrams, _ in searches for diagram in diagrams]
+        found.sort(key=lambda item: (item[2].order, sum(group.lines for group in item[2].skeleton)))
+        return found, all(exhaustive for _, _, exhaustive in searches)
+
+    if not sources:
+        found, reached, exact = [], 0, True
+    elif order is None:
+        found, reached, exact = _leading(sources, through, relabellings)
+    else:
+        reached = order - offset
+        found, exact = through(reached)
+    write = write or writer("compact", problem)
+    diagrams = [_diagram(*item, write, offset) for item in found]
+    if diagrams:
+        note = (
+            "There are no diagrams of higher order."
+            if exact
+            else f"Through order {power_of_n(reached + offset)}."
+        )
+    elif exact:
+        reason = next(filter(None, reasons), "") if not sources else ""
+        note = f"It vanishes identically: {reason or _NO_GRAPH}."
+    else:
+        note = f"There is no diagram through order {power_of_n(reached + offset)}."
+    return Expansion(
+        problem.question,
+        problem.question_latex,
+        lambda: iter(diagrams),
+        relabellings=relabellings,
+        notes=(note,),
+        remainder="" if exact else _remainder(reached + 1),
+        through=reached + offset,
+    )
