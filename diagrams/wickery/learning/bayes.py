@@ -15,28 +15,30 @@ from math import factorial
 import numpy as np
 
 from wickery.algebra.arithmetic import collect, joined
-from wickery.algebra.substitution import rename
-from wickery.algebra.term import Polynomial, Tensor, Term, n_power, product_of, summed, tensors_of
+from wickery.algebra.substitution import contract, rename
+from wickery.algebra.term import Polynomial, Tensor, Term, free, n_power, product_of, summed, tensors_of
 from wickery.algebra.text import text
 from wickery.api import expand
 from wickery.errors import WickeryError, nearest
 from wickery.expansion import Expansion
 from wickery.learning.algorithm import check_invertible
 from wickery.learning.cumulants import LARGEST_CUMULANT, SOURCES, cumulant, slots
-from wickery.learning.shares import Moments, Share, added, prediction_ranges
+from wickery.learning.histories import WATCHED
+from wickery.learning.shares import OUTPUT, Moments, Share, added, prediction_ranges
 from wickery.numeric.formula import Floats
 
 GAUSSIANS = (
-    "z[i:m,a:N] z[j:m,b:N] = delta[i,j] Sigma[a,b]",
-    "z[i:m,a:N] phi[j:m,b:N] = delta[i,j] rho[a,b]",
+    "zeta[i:m,a:N] zeta[j:m,b:N] = delta[i,j] Sigma[a,b]",
+    "zeta[i:m,a:N] phi[j:m,b:N] = delta[i,j] rho[a,b]",
     "phi[i:m,a:N] phi[j:m,b:N] = -delta[i,j] Kinv[a,b]",
 )
-QUESTIONS = {"mean": "<z[i,x]>", "variance": "<z[i,x]; z[i,x]>", "evidence": "logZ"}
+QUESTIONS = {"mean": "<zeta[i,x]>", "variance": "<zeta[i,x]; zeta[j,w]>", "evidence": "logZ"}
+DIAGONAL = {free("j"): OUTPUT, free("w"): WATCHED}  # the variance, from the covariance
 LEGEND = (
-    "z[i,x] is output i of m at the test input x, less its posterior mean at infinite width. "
+    "zeta[i,x] is output i of m at the test input x, less its posterior mean at infinite width. "
     "logZ is the correction to the log evidence.",
     "Kinv inverts K plus the noise variance on the training set, and is zero elsewhere. Phi = Kinv y, "
-    "rho = 1 - K Kinv and Sigma = rho K. Samples are summed over the training set and x.",
+    "rho = 1 - K Kinv and Sigma = rho K. Samples are summed over the training set and the test inputs.",
 )
 
 
@@ -75,7 +77,7 @@ def diagrams(quantity: str, order: int = 1) -> Expansion:
     """The diagrams of the posterior "mean", its "variance" or the log "evidence", through 1/n^order."""
     if quantity not in QUESTIONS:
         raise WickeryError(f"There are no diagrams of {quantity}.", fix=nearest(quantity, list(QUESTIONS)))
-    found = expand(QUESTIONS[quantity], gaussians=GAUSSIANS, action=text(_action()), vertices=order)
+    found = expand(QUESTIONS[quantity], gaussian=GAUSSIANS, action=text(_action()), vertices=order)
     kept = found.diagrams
     return Expansion(
         found.question,
@@ -95,10 +97,8 @@ def _shares(quantity: str, order: int) -> list[Share]:
         for tensor in tensors_of(term.factors)
         if len(tensor.indices) == rank and tensor.name != "delta"
     }
-    return [
-        Share("".join(sources.get(tensor.name, "") for tensor in tensors_of(term.factors)), term)
-        for term in diagrams(quantity, order).total
-    ]
+    terms = (contract(rename(term, DIAGONAL)) for term in diagrams(quantity, order).total)
+    return [Share("".join(sources.get(f.name, "") for f in tensors_of(t.factors)), t) for t in terms]
 
 
 def training_kernel(kernel: Floats, noise: float) -> tuple[Floats, Floats]:

@@ -67,11 +67,12 @@ def tensor_names(order: int, outputs_only: bool = False) -> list[str]:
     return sorted({f.name for term in terms for f in tensors_of(term.factors) if f.indices} - {"delta"})
 
 
-def _block(block: Sequence[Variable]) -> list[Share]:
+@cache
+def _block(*block: Variable) -> list[Share]:
     if [variable.name for variable in block] == ["eps"]:
         mean = product_of(Tensor("y", block[0].neurons + block[0].samples), coefficient=-1)
-        return [Share("", mean), *_block([block[0]._replace(name="z")])]
-    block = sorted(variable._replace(name=variable.name.replace("eps", "z")) for variable in block)
+        return [Share("", mean), *_block(block[0]._replace(name="z"))]
+    block = tuple(sorted(variable._replace(name=variable.name.replace("eps", "z")) for variable in block))
     names = tuple(variable.name for variable in block)
     if MEAN_NTK in names:
         terms = [term for term in cumulant(("H",)) if not n_power(term) and len(names) == 1]
@@ -96,7 +97,7 @@ def average(variables: Sequence[Variable], order: int, linked: bool = True) -> I
                 continue
             rest = [variable for position, variable in enumerate(others) if position not in chosen]
             spans = linked or len({variable.argument for variable in block}) > 1
-            for source, term in _block(block):
+            for source, term in _block(*block):
                 if (left := order + n_power(term)) >= 0:
                     for other in average(rest, left, spans):
                         yield Share(source or other.source, joined(term, other.term))
