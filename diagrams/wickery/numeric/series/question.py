@@ -37,7 +37,7 @@ from wickery.algebra.term import (
 from wickery.errors import WickeryError
 from wickery.numeric.arithmetic import Rows
 from wickery.numeric.series.equations import first_power, unknown
-from wickery.numeric.series.subsets import Subsets
+from wickery.numeric.series.subsets import Subsets, keys_of
 from wickery.numeric.series.sums import Quantity, sample
 
 MAX_ENTRIES = 10**7
@@ -206,9 +206,8 @@ def tables_of(pieces: Sequence[Piece], position: Rows, subsets: Subsets) -> list
         count = math.prod(shape)
         axes = np.indices(shape, dtype=np.int32).reshape(len(shape), count)
         samples = position[np.vstack([axes, np.array(rows, dtype=np.int32)[:, None].repeat(count, axis=1)]).T]
-        ranks = (samples[:, :, None] > samples[:, None, :]).sum(axis=2, dtype=np.uint8)
-        keys = np.hstack([ranks, np.ones((count, 1), np.uint8)]).view(f"S{ranks.shape[1] + 1}").ravel()
-        _, firsts, kinds = np.unique(keys, return_index=True, return_inverse=True)
+        ranks = (samples[:, :, None] > samples[:, None, :]).sum(axis=2)
+        _, firsts, kinds = np.unique(keys_of(ranks), return_index=True, return_inverse=True)
         found = []
         for kind, first in enumerate(firsts):
             _, columns, slots = np.unique(samples[first], return_index=True, return_inverse=True)

@@ -36,12 +36,12 @@ class Subsets:
                 loose, named = _combinations(self.others, k), _combinations(self.named, size - k)
                 blocks.append(np.hstack([loose.repeat(len(named), axis=0), np.tile(named, (len(loose), 1))]))
             rows = np.sort(np.vstack(blocks), axis=1)
-            self._rows[size] = rows[np.argsort(_keys(rows))]
+            self._rows[size] = rows[np.argsort(keys_of(rows))]
         return self._rows[size]
 
     def find(self, rows: Rows) -> Rows:
         """Where those sets stand among all of their size."""
-        return np.searchsorted(_keys(self.rows(rows.shape[1])), _keys(rows))
+        return np.searchsorted(keys_of(self.rows(rows.shape[1])), keys_of(rows))
 
     def within(self, size: int, slots: tuple[int, ...]) -> Rows:
         """For each set of that size, where its members in `slots` stand as a set."""
@@ -55,7 +55,7 @@ def _combinations(items: list[int], size: int) -> Rows:
     return flat.reshape(math.comb(len(items), size), size)
 
 
-def _keys(rows: Rows) -> Array:
+def keys_of(rows: Rows) -> Array:
     """Big-endian bytes sort as the rows do, and cannot overflow."""
     padded = np.zeros((len(rows), rows.shape[1] + 1), dtype=">u4")
     padded[:, 1:] = rows
