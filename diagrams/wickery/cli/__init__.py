@@ -6,10 +6,11 @@ from collections.abc import Sequence
 from importlib import import_module
 from typing import Annotated
 
-import typer
+import click
 
+from wickery.cli.signatures import Command
 from wickery.cli.terminal import progress_shown, terminal_safe
-from wickery.errors import WickeryError
+from wickery.errors import WickeryError, nearest
 
 # Only the module of the command that was asked for is imported.
 COMMANDS = {
@@ -26,32 +27,20 @@ COMMANDS = {
 _OPTION = re.compile(r"-|--|-h|-o|-o.+\.[A-Za-z]{3,4}|--[A-Za-z][\w-]*(=.*)?", re.DOTALL)
 
 
-def _version(asked: bool) -> None:
-    if asked:
-        from importlib.metadata import version
+class _Wickery(click.Group):
+    def list_commands(self, ctx: click.Context) -> list[str]:
+        return list(COMMANDS)
 
-        print(f"wickery {version('wickery')}")
-        raise typer.Exit
+    def get_command(self, ctx: click.Context, name: str) -> click.Command | None:
+        if name not in COMMANDS:
+            raise WickeryError(f"There is no command {name.strip()}.", fix=nearest(name, list(COMMANDS)))
+        return Command(getattr(import_module(f"wickery.cli.{COMMANDS[name]}"), name))
 
 
-def _wickery(
-    version: Annotated[bool, typer.Option("--version", callback=_version, help="Show the version.")] = False,
-) -> None:
+@click.group(cls=_Wickery, context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 110})
+@click.version_option(package_name="wickery")
+def _wickery() -> None:
     """Feynman diagrams of wide neural networks. Try: wickery expand "<z[a]^4>" """
-
-
-def _app(first: str) -> typer.Typer:
-    app = typer.Typer(
-        callback=_wickery,
-        no_args_is_help=True,
-        add_completion=False,
-        pretty_exceptions_enable=False,
-        rich_markup_mode="markdown",  # rich's own markup would swallow indices such as [i,a]
-        context_settings={"help_option_names": ["-h", "--help"]},
-    )
-    for name in [first] if first in COMMANDS else COMMANDS:
-        app.command(name)(getattr(import_module(f"wickery.cli.{COMMANDS[name]}"), name))
-    return app
 
 
 def main(argv: Sequence[str] | None = None) -> None:
@@ -61,12 +50,16 @@ def main(argv: Sequence[str] | None = None) -> None:
     words = [f" {word}" if word.startswith("-") and not _OPTION.fullmatch(word) else word for word in words]
     try:
         with terminal_safe(), progress_shown():
-            _app(words[0] if words else "")(words, prog_name="wickery")
+            _wickery.main(words, "wickery", standalone_mode=False)
+    except click.ClickException as error:
+        error.show()
+        sys.exit(2)
     except WickeryError as error:
         print(f"error: {error}", file=sys.stderr)
         sys.exit(2)
     except MemoryError:
         print("error: This needs more memory than there is. Ask for less at once.", file=sys.stderr)
         sys.exit(2)
-    except KeyboardInterrupt:
+    except (KeyboardInterrupt, click.Abort):
         sys.exit(130)
+    sys.exit(0)

@@ -2,20 +2,15 @@
 
 import json
 import sys
-from collections.abc import Callable
-from functools import wraps
-from inspect import Parameter, signature
 from typing import Annotated, Any
 
-import typer
-
+from wickery.cli.signatures import Option
 from wickery.cli.terminal import say as say
 from wickery.errors import WickeryError
 from wickery.expansion import Expansion
 from wickery.listing import as_json, listing
 
-Command = Callable[..., None]
-Json = Annotated[bool, typer.Option("--json", help="Print JSON.")]
+Json = Annotated[bool, Option("--json", help="Print JSON.")]
 
 
 def argument(text: str) -> str:
@@ -42,22 +37,3 @@ def show_expansion(
     else:
         for line in listing(expansion, "summary" if summary else "total" if total else "all", latex):
             say(line)
-
-
-def option_group(name: str, reader: Callable[..., object]) -> Callable[[Command], Command]:
-    """Gives a command the options of `reader`. What that returns becomes its parameter `name`."""
-
-    def decorate(command: Command) -> Command:
-        own = [item for item in signature(command).parameters.values() if item.name != name]
-        added = [item.replace(kind=Parameter.KEYWORD_ONLY) for item in signature(reader).parameters.values()]
-
-        @wraps(command)
-        def with_options(**arguments: Any) -> None:
-            group = reader(**{item.name: arguments.pop(item.name) for item in added})
-            command(**arguments, **{name: group})
-
-        with_options.__signature__ = signature(command).replace(parameters=own + added)  # type: ignore[attr-defined]
-        with_options.__annotations__ = {item.name: item.annotation for item in own + added}
-        return with_options
-
-    return decorate

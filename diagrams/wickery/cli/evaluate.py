@@ -2,10 +2,9 @@
 
 from typing import Annotated
 
-from typer import Argument, Option
-
 from wickery.cli import network_options as given
 from wickery.cli.common import Json, argument
+from wickery.cli.signatures import Argument, Option
 
 
 def evaluate(

@@ -1,14 +1,10 @@
 """The options of every command that draws diagrams."""
 
-from collections.abc import Callable
 from dataclasses import dataclass
-from functools import wraps
-from inspect import Parameter, signature
 from pathlib import Path
 from typing import Annotated, Any
 
-import typer
-
+from wickery.cli.signatures import Group, Option
 from wickery.errors import WickeryError
 from wickery.expansion import Expansion
 
@@ -32,7 +28,7 @@ class Figures:
 
 
 def option(*names: str, metavar: str | None, help: str) -> Any:
-    return typer.Option(*names, metavar=metavar, help=help, rich_help_panel="Figures", show_default=False)
+    return Option(*names, metavar=metavar, help=help, section="Figures")
 
 
 def assignments(given: list[str] | None, example: str) -> dict[str, str]:
@@ -121,23 +117,4 @@ def read_figures(
     return Figures(tuple(output or ()), options)
 
 
-def figure_options(command: Callable[..., None]) -> Callable[..., None]:
-    """Gives a command the options of `read_figures`, in place of its parameter `figures`."""
-    own = [
-        parameter
-        for name, parameter in signature(command, eval_str=True).parameters.items()
-        if name != "figures"
-    ]
-    added = [
-        parameter.replace(kind=Parameter.KEYWORD_ONLY)
-        for parameter in signature(read_figures).parameters.values()
-    ]
-
-    @wraps(command)
-    def with_figures(**arguments: Any) -> None:
-        figures = read_figures(**{parameter.name: arguments.pop(parameter.name) for parameter in added})
-        command(**arguments, figures=figures)
-
-    with_figures.__signature__ = signature(command).replace(parameters=own + added)  # type: ignore[attr-defined]
-    with_figures.__annotations__ = {parameter.name: parameter.annotation for parameter in own + added}
-    return with_figures
+FigureOptions = Annotated[Figures, Group(read_figures)]

@@ -2,11 +2,10 @@
 
 from typing import Annotated
 
-from typer import Argument, Option
-
 from wickery.cli import network_options as given
 from wickery.cli.common import Json, argument, emit_json, expansion_json, say, show_expansion
-from wickery.cli.figure_options import Figures, figure_options
+from wickery.cli.figure_options import FigureOptions, Figures
+from wickery.cli.signatures import Argument, Option
 from wickery.errors import WickeryError
 
 Latex = Annotated[bool, Option("--latex", help="Print the algebra as LaTeX.")]
@@ -31,10 +30,9 @@ def _number(text: str | None, flag: str) -> float | None:
         ) from None
 
 
-@figure_options
 def update(
     expression: Annotated[str, Argument(help='A polynomial in z, eps and kernels, such as "H[i,j;a,b]".')],
-    figures: Figures,
+    figures: FigureOptions,
     order: Annotated[int, Option(metavar="K", help="Through this power of the learning rate.")] = 1,
     summary: Annotated[
         bool, Option("--summary", help="Print only the count and weight of each order.")
@@ -51,9 +49,8 @@ def update(
     show_expansion(change, as_json, summary, total, latex)
 
 
-@figure_options
 def projectors(
-    figures: Figures,
+    figures: FigureOptions,
     method: Annotated[str, Option(metavar="NAME", help="gd, flow or newton.")] = "gd",
     eta: Eta = None,
     steps: Annotated[
@@ -106,9 +103,8 @@ def projectors(
         say(line)
 
 
-@figure_options
 def predict(
-    figures: Figures,
+    figures: FigureOptions,
     method: Annotated[str, Option(metavar="NAME", help="gd, flow, newton or bayes.")] = "gd",
     targets: Annotated[
         str | None,

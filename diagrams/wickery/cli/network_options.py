@@ -5,9 +5,8 @@ from __future__ import annotations
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any, Protocol
 
-from typer import Option
-
 from wickery.cli.common import emit_json, say
+from wickery.cli.signatures import Option
 from wickery.errors import WickeryError
 
 if TYPE_CHECKING:
@@ -15,7 +14,7 @@ if TYPE_CHECKING:
 
 
 def _option(flag: str, metavar: str, text: str) -> object:
-    return Option(flag, metavar=metavar, help=text, rich_help_panel="Network", show_default=False)
+    return Option(flag, metavar=metavar, help=text, section="Network")
 
 
 _CRITICAL = "A number or a formula in the layer l. Default: the most stable critical point."
@@ -38,7 +37,7 @@ Width = Annotated[
 
 PlotFile = Annotated[
     Path | None,
-    Option("--output", "-o", metavar="FILE", help="Plot to .svg, .pdf or .png.", rich_help_panel="Plot"),
+    Option("--output", "-o", metavar="FILE", help="Plot to .svg, .pdf or .png.", section="Plot"),
 ]
 PageWidth = Annotated[
     str | None,
@@ -46,7 +45,7 @@ PageWidth = Annotated[
         "--page-width",
         metavar="LENGTH",
         help="The most that the plot may take: 450pt by default, or 12cm, 86mm, 3.4in.",
-        rich_help_panel="Plot",
+        section="Plot",
     ),
 ]
 

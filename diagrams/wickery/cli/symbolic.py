@@ -3,25 +3,22 @@
 from dataclasses import replace
 from typing import Annotated, Any
 
-import typer
-
 from wickery import api
-from wickery.cli.common import Json, argument, emit_json, option_group, say, show_expansion
-from wickery.cli.figure_options import Figures, figure_options
+from wickery.cli.common import Json, argument, emit_json, say, show_expansion
+from wickery.cli.figure_options import FigureOptions, Figures
+from wickery.cli.signatures import Argument, Group, Option
 from wickery.errors import WickeryError
 from wickery.expansion import Expansion
 
 
 def _option(panel: str, metavar: str | None, text: str, *names: str) -> Any:
-    return typer.Option(*names, metavar=metavar, help=text, rich_help_panel=panel, show_default=False)
+    return Option(*names, metavar=metavar, help=text, section=panel)
 
 
 _NETWORK, _GAUSSIAN, _OUTPUT = "Network averages", "Gaussian averages", "Output"
 _SYMBOL = "A number, or with --depth a formula in the layer l. Default: a symbol."
 
-Expression = Annotated[
-    str, typer.Argument(help="In the notation, or - for standard input.", show_default=False)
-]
+Expression = Annotated[str, Argument(help="In the notation, or - for standard input.")]
 Perms = Annotated[
     bool,
     _option(_OUTPUT, None, "Group diagrams that differ by relabelling free indices.", "--perms/--no-perms"),
@@ -86,14 +83,11 @@ def _show(
     show_expansion(expansion, as_json, summary, total, latex)
 
 
-@figure_options
-@option_group("series", series_options)
-@option_group("fields", gaussian_options)
 def expand(
     expression: Expression,
-    figures: Figures,
-    series: dict[str, Any],
-    fields: dict[str, Any],
+    figures: FigureOptions,
+    series: Annotated[dict[str, Any], Group(series_options)],
+    fields: Annotated[dict[str, Any], Group(gaussian_options)],
     perms: Perms = False,
     summary: Summary = False,
     total: Total = False,
@@ -106,17 +100,13 @@ def expand(
     _show(expansion, figures, as_json, summary, total, latex)
 
 
-@figure_options
-@option_group("series", series_options)
 def recursion(
     name: Annotated[
         str,
-        typer.Argument(
-            help="K, G, G1, V, V6, V8, ..., Theta, H, H1, A, B, D, F, P to U, or a cumulant of Ghat."
-        ),
+        Argument(help="K, G, G1, V, V6, V8, ..., Theta, H, H1, A, B, D, F, P to U, or a cumulant of Ghat."),
     ],
-    figures: Figures,
-    series: dict[str, Any],
+    figures: FigureOptions,
+    series: Annotated[dict[str, Any], Group(series_options)],
     perms: Perms = True,
     summary: Summary = False,
     total: Total = False,
@@ -135,15 +125,12 @@ def recursion(
     )
 
 
-@figure_options
-@option_group("series", series_options)
-@option_group("fields", gaussian_options)
 def check(
     expression: Expression,
     claim: Expression,
-    figures: Figures,
-    series: dict[str, Any],
-    fields: dict[str, Any],
+    figures: FigureOptions,
+    series: Annotated[dict[str, Any], Group(series_options)],
+    fields: Annotated[dict[str, Any], Group(gaussian_options)],
     as_json: Json = False,
 ) -> None:
     """Is the claim equal to the expansion? If not, which terms differ. Exits with 1 for a wrong claim."""
@@ -153,4 +140,4 @@ def check(
         emit_json(verdict.to_json())
     else:
         say(str(verdict))
-    raise typer.Exit(0 if verdict else 1)
+    raise SystemExit(0 if verdict else 1)
