@@ -12,7 +12,7 @@ from wickery.algebra.labelling import label, refine
 
 
 def random_graph(seed):
-    """Copies of a few small pieces, often on a common hub, or a regular graph, which refinement cannot split."""
+    """Copies of a few small pieces, often on a hub, or a regular graph, which refinement cannot split."""
     random = Random(seed)
     if seed % 3 == 0:
         count, degree = 2 * random.randint(2, 6), random.randint(2, 4)

@@ -1,7 +1,7 @@
 """Canonical labels and automorphisms of a coloured graph, by refinement and individualisation."""
 
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
 Edge = tuple[int, int, int]  # node, node, colour. Edges are undirected, and may repeat
@@ -29,6 +29,16 @@ class Partition(NamedTuple):
     def target(self) -> list[int]:
         """The cell to break up next."""
         return self.cells[min(self.cells)]
+
+
+def unite(sets: list[list[int]], pairs: Iterable[tuple[int, int]]) -> None:
+    """Merge the sets of each pair of nodes. `sets` has each node's set, as a list that its members share."""
+    for u, v in pairs:
+        if sets[u] is not sets[v]:
+            small, large = sorted((sets[u], sets[v]), key=len)
+            large += small
+            for node in small:
+                sets[node] = large
 
 
 def _around(count: int, edges: Sequence[Edge]) -> Around:
@@ -123,13 +133,7 @@ class _Search:
 
     def add(self, image: list[int]) -> None:
         self.generators.append(image)
-        orbit = self.orbit
-        for u, v in enumerate(image):
-            if orbit[u] is not orbit[v]:
-                small, large = sorted((orbit[u], orbit[v]), key=len)
-                large += small
-                for node in small:
-                    orbit[node] = large
+        unite(self.orbit, enumerate(image))
 
     def reaches(self, node: int, goals: list[int], path: list[int]) -> bool:
         """Whether the known automorphisms that fix `path` take a node to one of `goals`."""

@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Sequence
 from fractions import Fraction
 from functools import cache, cached_property
+from typing import Literal
 
 from wickery.algebra.canonical import bound_indices
 from wickery.algebra.pattern import arrange
@@ -113,10 +114,13 @@ class Contractions:
         nodes: list[Node] = []
         positions: list[list[int]] = [[] for _ in placed]
         for number in self._reading_order(placed):
-            factor, group = placed[number]
-            kind = "field" if number < len(self.ports) else "tensor" if isinstance(factor, Tensor) else "blob"
-            positions[number] = list(range(len(nodes), len(nodes) + abs(powers[number])))
-            nodes += [Node(kind, ((factor, 1 if powers[number] > 0 else -1),), group)] * abs(powers[number])
+            (factor, group), power = placed[number], powers[number]
+            constant: Literal["tensor", "blob"] = "tensor" if isinstance(factor, Tensor) else "blob"
+            node = Node(
+                "field" if number < len(self.ports) else constant, ((factor, power // abs(power)),), group
+            )
+            positions[number] = list(range(len(nodes), len(nodes) + abs(power)))
+            nodes += [node] * abs(power)
         return tuple(nodes), positions
 
     def shape(self, codes: Sequence[int]) -> Shape:

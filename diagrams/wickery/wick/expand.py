@@ -29,8 +29,6 @@ MAX_LISTED = 500_000
 MAX_COUNTED = 20_000_000
 MAX_VERTICES = 200
 MAX_PRODUCTS = 200_000
-# A forecast is rarely off by half. One this many times past the limit is believed.
-MARGIN = 2
 
 
 class Contractor:
@@ -84,16 +82,17 @@ class Contractor:
             return product.copies * count, factors.symmetry // fixing, perms * source.images, coefficient
 
         for factors, codes in search.diagrams(product, self.lines):
-            *counts, coefficient = share(factors, stabiliser(codes) if source.loosened > 1 else 1)
+            multiplicity, symmetry, perms, coefficient = share(
+                factors, stabiliser(codes) if source.loosened > 1 else 1
+            )
             terms = partial(contractions.value, coefficient, codes)
             power = contractions.n_power + factors.n_power
             if not is_plain:
                 (value,) = terms()
                 coefficient, power = value.coefficient, n_power(value)
             if coefficient:
-                yield Diagram(
-                    product.order, *counts, coefficient, power, partial(contractions.shape, codes), terms
-                )
+                shape = partial(contractions.shape, codes)
+                yield Diagram(product.order, multiplicity, symmetry, perms, coefficient, power, shape, terms)
 
     def refusal(self, limit: int) -> WickeryError:
         ways = ["--total for their sum", "a higher --limit"]
@@ -115,8 +114,9 @@ class Contractor:
 
         def foresee() -> None:
             nonlocal expected
-            expected = search.forecast(product, self.lines, MARGIN * limit, tick)
-            tick(expected // MARGIN)
+            expected = search.forecast(product, self.lines, limit, tick)
+            if expected is None:
+                raise self.refusal(limit)
 
         rows = search.count(product, self.lines, tick, foresee)
         tick(found := sum(number for _, number in rows))

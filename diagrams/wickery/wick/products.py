@@ -85,7 +85,7 @@ def question_product(
     term: Term, rules: Rules, loose: frozenset[Index] = frozenset(), frame: Monomial = ()
 ) -> Product:
     """A term of the question. Its symmetries may rename `loose`, as far as they keep `frame` the same."""
-    constants, ports, averages, bubbles = [], [], [], 0
+    constants, ports, averages, bubbles = [], [], list[int](), 0
     for factor, power in term.factors:
         if not (isinstance(factor, Average) and is_average(factor)):
             constants.append(Constant(factor, power))

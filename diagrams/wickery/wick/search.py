@@ -28,7 +28,8 @@ KERNEL = Kernel(generate.generate, rivals, strands, walk)
 PLAIN_STEPS, COMPILED_STEPS = 1000, 200_000
 # A product that takes more steps than this is forecast, and then shared among the cores.
 SMALL_JOB = 20_000
-SAMPLE = 40
+# Sizes of sample, each with the factor past the limit at which its forecast is believed.
+SAMPLES = (50, 20), (1000, 2)
 
 
 class Factors(NamedTuple):
@@ -85,12 +86,15 @@ def diagrams(product: Product, lines: LineTables) -> Iterator[tuple[Factors, Int
             yield factors, batch[start + search.head : start + width]
 
 
-def forecast(product: Product, lines: LineTables, enough: int, tick: Callable[[], None]) -> int:
-    """About how many diagrams there are, from a sample of the walk, or some number past `enough`."""
-    search = Search(product, lines, sample=SAMPLE)
-    for _ in search.batches():
-        tick()
-        if search.walk.status[FORECAST] > enough:
+def forecast(product: Product, lines: LineTables, limit: int, tick: Callable[[], None]) -> int | None:
+    """About how many diagrams there are, from a sample of the walk, or None if far more than `limit`."""
+    for sample, margin in SAMPLES:
+        search = Search(product, lines, sample=sample)
+        for _ in search.batches():
+            tick()
+            if search.walk.status[FORECAST] > margin * limit:
+                return None
+        if search.walk.status[FORECAST] < limit:
             break
     return search.walk.status[FORECAST]
 

@@ -8,9 +8,9 @@ VANISHES = -(1 << 62)
 def strand_of(w: Walk, level: int, other: int, slot: int) -> int:
     """The least index that is tied to a slot of the line from `level` to `other`."""
     if slot < w.rank:
-        index = w.index[w.port[level] * w.rank + slot]
+        index = w.in_slot[w.port[level] * w.rank + slot]
     else:
-        index = w.index[w.port[other] * w.rank + slot - w.rank]
+        index = w.in_slot[w.port[other] * w.rank + slot - w.rank]
     while w.strand[index] != index:
         index = w.strand[index]
     return index

@@ -13,11 +13,9 @@ from math import factorial, prod
 from typing import NamedTuple
 
 from wickery.algebra.graph import graph_of
-from wickery.algebra.labelling import label, refine
+from wickery.algebra.labelling import Edge, label, refine, unite
 from wickery.algebra.term import Factor, Index, Tensor
 from wickery.wick.rules import Rules, Turn
-
-Edge = tuple[int, int, int]
 
 
 class Port(NamedTuple):
@@ -201,12 +199,8 @@ def split(skeleton: Skeleton, ports: Sequence[Port], rules: Rules) -> list[list[
     moves = [sizes[colour] > 1 for colour in skeleton.colours]
     edges = [edge for edge in skeleton.edges if moves[edge[0]] and moves[edge[1]]]
     piece = [[node] for node in range(len(moves))]
-    for u, v, *_ in (*edges, *((darts[0], dart) for darts in skeleton.darts for dart in darts)):
-        if piece[u] is not piece[v]:
-            small, large = sorted((piece[u], piece[v]), key=len)
-            large += small
-            for node in small:
-                piece[node] = large
+    unite(piece, (edge[:2] for edge in edges))
+    unite(piece, ((darts[0], dart) for darts in skeleton.darts for dart in darts))
     inside: dict[int, tuple[list[Edge], dict[int, Port]]] = {}
     for number, darts in enumerate(skeleton.darts):
         inside.setdefault(piece[darts[0]][0], ([], {}))[1][number] = ports[number]

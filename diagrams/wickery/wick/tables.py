@@ -166,7 +166,7 @@ def _strand_fields(product: Product, lines: LineTables) -> dict[str, Any]:
     return {
         "indices": len(indices),
         "fixed": sum(index.kind == FIXED for index in indices),
-        "index": packed(entry for row in rows for entry in row),
+        "in_slot": packed(entry for row in rows for entry in row),
         "bare_strand": packed(strand),
         "bare_loop": packed(loop),
         "strand": packed(strand),
@@ -218,11 +218,12 @@ def new_walk(product: Product, lines: LineTables, stabilisers: StabiliserTables)
         "touched entry start world bubble key place fields top open degree repeat orbit "
         "frame cursor stop taken ties credit seen stands_for"
     )
+    zeros: dict[str, Any] = {name: ints(count + 1) for name in by_level.split()}
     return Walk(
         **lines.fields,
         **_port_fields(product, lines, stabilisers),
         **_strand_fields(product, lines),
-        **{name: ints(count + 1) for name in by_level.split()},
+        **zeros,
         ports=count,
         lines=drawn,
         darts=darts,

@@ -32,6 +32,8 @@ MAX_HELD = 1_000_000  # terms in all the products under way
 Number = int | Fraction
 Pieces = tuple[tuple[int, int], ...]  # the numbers of pieces with their powers, in order
 Coefficient = dict[Pieces, Number]  # a polynomial in the pieces that have no fields
+# Names of the marks that fields wear on the way. No tensor can be given one.
+NEAR, FAR, WAITING = "near end", "far end", "waiting argument"
 LOG_Z = Average("<>", ())
 
 
@@ -67,7 +69,7 @@ def _with_next_average(term: Term) -> Term:
     for factor, _ in term.factors:
         if isinstance(factor, Average) and is_average(factor):
             first, *others = factor.parts
-            waiting = ((Average("waiting", (part,)), 1) for part in others)
+            waiting = ((Average(WAITING, (part,)), 1) for part in others)
             return _replaced(term, factor, (*first, *waiting))
     return term
 
@@ -105,7 +107,7 @@ class Summation:
                 else:
                     fields[""] += power * self.is_field(factor)
             self.numbers[factors] = len(self.pieces)
-            self.pieces.append(Piece(factors, fields[""], fields["waiting"], fields["<>"]))
+            self.pieces.append(Piece(factors, fields[""], fields[WAITING], fields["<>"]))
         return self.numbers[factors]
 
     def outcome(self, term: Term) -> Outcome:
@@ -129,24 +131,24 @@ class Summation:
         for factor, power in term.factors:
             if self.is_field(factor):
                 yield _replaced(term, factor, [(Average(end, (((factor, 1),),)), 1)], power)
-            elif isinstance(factor, Average) and factor.name == "waiting" and end == "far":
+            elif isinstance(factor, Average) and factor.name == WAITING and end == FAR:
                 (part,) = factor.parts
                 reached = _replaced(term, factor, part, power)
                 for field, exponent in part:
                     yield _replaced(reached, field, [(Average(end, (((field, 1),),)), 1)], exponent)
 
     def _near_end(self, piece: int) -> Term:
-        return Term(Fraction(1), next(self.ends(self.term(piece), "near")).factors)
+        return Term(Fraction(1), next(self.ends(self.term(piece), NEAR)).factors)
 
     def _far_ends(self, piece: int | None) -> Polynomial:
         """In a piece, or in a new vertex."""
         terms = self.action if piece is None else (self.term(piece),)
-        return collect(marked for term in terms for marked in self.ends(term, "far"))
+        return collect(marked for term in terms for marked in self.ends(term, FAR))
 
     def drawn(self, term: Term) -> Iterator[Term]:
         """The term with its two marked ends exchanged for each type of line between them."""
-        marks = {f.name: f for f, _ in term.factors if isinstance(f, Average) and f.name in ("near", "far")}
-        near, far = (fields_in(marks[end].parts[0])[0][0] for end in ("near", "far"))
+        marks = {f.name: f for f, _ in term.factors if isinstance(f, Average) and f.name in (NEAR, FAR)}
+        near, far = (fields_in(marks[end].parts[0])[0][0] for end in (NEAR, FAR))
         rest = Term(term.coefficient, tuple(item for item in term.factors if item[0] not in marks.values()))
         sums = {index for index in near.indices + far.indices if index.kind == SUMMED}
         for number in self.rules.between.get((species(near), species(far)), ()):
@@ -159,7 +161,7 @@ class Summation:
     def _outcomes(self, piece: int, other: int | None, within: bool = False) -> list[Outcome]:
         """Of a line from one field of a piece to the same piece, to another, or to a new vertex."""
         near = self.near_end(piece)
-        marked = self.ends(near, "far") if within else (times(near, far) for far in self.far_ends(other))
+        marked = self.ends(near, FAR) if within else (times(near, far) for far in self.far_ends(other))
         return [self.outcome(t) for t in collect(term for ends in marked for term in self.drawn(ends))]
 
     def steps(self, state: Pieces, may_grow: bool) -> Iterator[tuple[int, Pieces, int, Outcome]]:

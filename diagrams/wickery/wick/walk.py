@@ -55,7 +55,7 @@ class Walk(NamedTuple):
     average: Ints  # -1 in a vertex, which belongs to whichever average reaches it
     owner: Ints  # its argument, or a number past those for its vertex
     touched: Ints
-    index: Ints  # [port, slot]
+    in_slot: Ints  # [port, slot]: its index
     # By index: one that it is tied to, and whether its strand would close into a factor of n.
     strand: Ints
     loop: Ints
