@@ -4,17 +4,19 @@ from collections.abc import Iterator
 from itertools import chain, islice
 from typing import Any, Literal
 
+from wickery.algebra.canonical import bound_indices
 from wickery.algebra.grouped import Grouped, grouped, grouped_latex, grouped_sympy_text, grouped_text
 from wickery.algebra.presentation import index_names
 from wickery.algebra.term import Polynomial, indices_of
 from wickery.algebra.text import factor_text
-from wickery.diagram import Diagram, Shape
+from wickery.diagram import Diagram, Line, Node, Shape
 from wickery.expansion import Expansion
 
 Detail = Literal["all", "summary", "total"]
 
 # Columns are sized on the first rows, so that a long listing can be a stream.
 _SIZING_ROWS = 200
+_SUMMED_ROWS = 100
 # A sum with more terms than this keeps its relabellings grouped in JSON too.
 _WRITTEN_OUT = 2000
 
@@ -60,18 +62,27 @@ def _groups(expansion: Expansion, written_out: bool) -> list[Grouped]:
 
 def _diagrams(expansion: Expansion, latex: bool) -> Iterator[str]:
     seen: list[tuple[Polynomial, int]] = []
+    count, summable = 0, True
 
     def rows() -> Iterator[list[str]]:
-        for number, diagram in enumerate(expansion, 1):
-            seen.append((diagram.terms, diagram.perms))
-            yield _row(number, diagram, latex)
+        nonlocal count, summable
+        for count, diagram in enumerate(expansion, 1):
+            # In a long listing, terms with sums or relabellings rarely merge, and their sum would repeat it.
+            if summable and count > _SUMMED_ROWS:
+                summable = diagram.perms == 1 and not any(bound_indices(t.factors) for t in diagram.terms)
+            if summable:
+                seen.append((diagram.terms, diagram.perms))
+            yield _row(count, diagram, latex)
 
     header = ["#", "order", "multiplicity", "symmetry", "perms", "coefficient", "power", "algebra"]
     table = _table(header, rows(), set() if expansion.relabellings.size > 1 else {"perms"})
     heading = next(table)
-    yield from chain([heading], table) if seen else ["No diagrams."]
+    yield from chain([heading], table) if count else ["No diagrams."]
     yield ""
-    yield from _sum(grouped(seen, expansion.relabellings), latex)
+    if summable:
+        yield from _sum(grouped(seen, expansion.relabellings), latex)
+    else:
+        yield f"That is {count:,} diagrams. For their sum, use --total."
 
 
 def _sum(groups: list[Grouped], latex: bool) -> Iterator[str]:
@@ -81,9 +92,10 @@ def _sum(groups: list[Grouped], latex: bool) -> Iterator[str]:
 
 
 def _graph(shape: Shape) -> dict[str, Any]:
-    names = index_names(index for item in (*shape.nodes, *shape.lines) for index in indices_of(item.factors))
+    items: list[Node | Line] = [*shape.nodes, *shape.lines]
+    names = index_names(index for item in items for index in indices_of(item.factors))
 
-    def described(item: Any) -> dict[str, Any]:
+    def described(item: Node | Line) -> dict[str, Any]:
         factors = [factor_text(f, names) + f"^{power}" * (power != 1) for f, power in item.factors]
         return {**item._asdict(), "factors": factors}
 

@@ -3,8 +3,8 @@
 from functools import lru_cache
 
 from wickery.algebra.graph import graph_of
-from wickery.algebra.substitution import contract, renamed
-from wickery.algebra.term import Factor, Index, Monomial, Term, indices_of
+from wickery.algebra.substitution import contract, renamed, renamed_factor
+from wickery.algebra.term import Factor, Index, Monomial, Term, indices_of, monomial
 
 
 def components(factors: Monomial) -> list[Monomial]:
@@ -53,9 +53,16 @@ def _canonical_piece(factors: Monomial) -> tuple[Monomial, int]:
     return renamed(factors, numbered(order)), len(order)
 
 
+@lru_cache(maxsize=1 << 15)
+def _arranged(factor: Factor) -> Factor:
+    return renamed_factor(factor, {})
+
+
 def canonical(term: Term) -> Term:
     """The term with its deltas carried out, and its bound indices numbered canonically."""
     term = contract(term)
+    if not any(index.bound for index in indices_of(term.factors)):
+        return Term(term.coefficient, monomial([(_arranged(f), k) for f, k in term.factors]), term.copies)
     factors: list[tuple[Factor, int]] = []
     used = 0
     for piece, bound in sorted(map(_canonical_piece, components(term.factors))):

@@ -20,11 +20,22 @@ from wickery.algebra.text import text, text_pieces
 
 
 class Grouped(NamedTuple):
-    """The sum of the `count` distinct images of `terms` under the permutations of `blocks`."""
+    """The sum of the distinct `images` of `terms` under the permutations of `blocks`."""
 
     terms: Polynomial
     blocks: Blocks = ()
-    count: int = 1
+    images: int = 1
+
+
+def _blocks_for(term: Term, most: int | None, relabellings: Relabellings) -> tuple[Blocks, int]:
+    """Blocks whose permutations give all the term's images, and how many those are, which is `most` or fewer."""
+    sizes = {}
+    for blocks in block_candidates(relabellings.loose, relabellings.frame):
+        sizes[blocks] = orbit_size(term, block_relabellings(blocks))
+        if sizes[blocks] == most:
+            return blocks, most
+    size = orbit_size(term, relabellings)
+    return next((blocks for blocks in sizes if sizes[blocks] == size > 1), ()), size
 
 
 def grouped(diagrams: Iterable[tuple[Polynomial, int]], relabellings: Relabellings) -> list[Grouped]:
@@ -35,10 +46,8 @@ def grouped(diagrams: Iterable[tuple[Polynomial, int]], relabellings: Relabellin
         if perms == 1:
             plain += terms
             continue
-        for term in collect(terms):
-            size = orbit_size((term,), relabellings)
-            candidates = block_candidates(relabellings.loose, relabellings.frame) if size > 1 else []
-            blocks = next((b for b in candidates if orbit_size((term,), block_relabellings(b)) == size), ())
+        for term in terms:
+            blocks, size = _blocks_for(term, perms if len(terms) == 1 else None, relabellings)
             if blocks:
                 groups.append(Grouped(scale([term], Fraction(perms, size)), blocks, size))
             else:

@@ -1,6 +1,7 @@
 """Arithmetic on the labels of layers: "" or "l", "l+1", "l-2", or a number such as "3"."""
 
 from collections.abc import Callable
+from typing import TypeGuard
 
 from wickery.algebra.substitution import renamed
 from wickery.algebra.term import SUMMED, Average, Factor, Monomial, Tensor, indices_of, monomial
@@ -28,8 +29,12 @@ def neurons(layer: str) -> str:
     return f"n@{layer or 'l'}"
 
 
-def is_parameter(tensor: Tensor) -> bool:
-    return not tensor.indices and (tensor.name == "n" or tensor.name in HYPERPARAMETERS)
+def is_parameter(factor: Factor) -> TypeGuard[Tensor]:
+    return (
+        (factor.name == "n" or factor.name in HYPERPARAMETERS)
+        and isinstance(factor, Tensor)
+        and not factor.indices
+    )
 
 
 def relayered(factors: Monomial, label: Callable[[Tensor], str]) -> Monomial:
@@ -53,4 +58,10 @@ def relayered(factors: Monomial, label: Callable[[Tensor], str]) -> Monomial:
 
 def uniform(factors: Monomial) -> Monomial:
     """With the same width and hyperparameters in every layer. The input keeps its own dimension, n@0."""
-    return relayered(factors, lambda t: "" if is_parameter(t) and t.layer != "0" else t.layer)
+
+    def label(tensor: Tensor) -> str:
+        return "" if is_parameter(tensor) and tensor.layer != "0" else tensor.layer
+
+    if any(index.name.startswith("n@") for index in indices_of(factors)):
+        return relayered(factors, label)
+    return monomial((f._replace(layer=label(f)) if is_parameter(f) else f, power) for f, power in factors)

@@ -70,7 +70,7 @@ def _fresh(role: str, wanted: int, taken: frozenset[str]) -> list[str]:
 
 
 def index_names(indices: Iterable[Index]) -> Names:
-    """Bound indices are named as they first appear: i, j, k for neurons, p, q, r for samples, e, f, g for directions."""
+    """Bound indices are named as they appear: neurons from i, samples from p, and directions from e."""
     names: Names = {}
     roles: dict[str, list[Index]] = {}
     for index in dict.fromkeys(indices):
@@ -88,7 +88,8 @@ def index_names(indices: Iterable[Index]) -> Names:
 
 
 def written(term: Term) -> Written:
-    outside, inside = [], []
+    outside: list[tuple[Factor, int]] = []
+    inside: list[tuple[Factor, int]] = []
     for item in sorted(term.factors, key=lambda item: _facts(item[0]).rank):
         (inside if _facts(item[0]).summed else outside).append(item)
     order = dict.fromkeys([index for factor, _ in outside + inside for index in _facts(factor).indices])

@@ -117,10 +117,10 @@ def orbit(polynomial: Polynomial, relabellings: Relabellings) -> list[Polynomial
     return images
 
 
-def orbit_size(polynomial: Polynomial, relabellings: Relabellings) -> int:
-    """len(orbit(...)) for a collected polynomial, without building it."""
-    both = _as_factor("sum", polynomial, _BESIDE) + relabellings.frame
-    return relabellings.size // stabiliser_size(both, relabellings.loose)
+def orbit_size(term: Term, relabellings: Relabellings) -> int:
+    """len(orbit(...)), without building it."""
+    factors = _as_factor("sum", (term,), _BESIDE) if tied(term.factors) else term.factors
+    return relabellings.size // stabiliser_size(factors + relabellings.frame, relabellings.loose)
 
 
 def orbit_sum(polynomial: Polynomial, perms: int, relabellings: Relabellings) -> Polynomial:
@@ -152,4 +152,4 @@ def block_candidates(loose: frozenset[Index], frame: Monomial) -> list[Blocks]:
                 else:
                     families.append([block])
             found += (tuple(family) for family in families if family[1:])
-    return found
+    return sorted(found, key=len, reverse=True)

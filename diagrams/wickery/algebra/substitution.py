@@ -99,6 +99,8 @@ def contract(term: Term) -> Term:
     kept: list[tuple[Factor, int]] = []
     # A summed index can also drop out when its factor cancels against a negative power.
     sums = {i for factor, power in term.factors if power < 0 for i in indices_of(((factor, 1),))}
+    if not classes and not sums:
+        return term
     for members in classes:
         survivor = _survivor(members)
         if survivor is None:

@@ -48,7 +48,7 @@ def _doubt(error: Polynomial, problem: Problem) -> str:
     samples |= {free(name) for name, over in problem.setting.free.items() if over == "N"}
     named = {index for index in samples if not index.bound}
     if problem.network and len(named) == 1 and vanishes_for_one_input(error, *named):
-        return "it holds if there is only one input, but not in a larger data set. For one input, write 1/K[a,a] and no sums"
+        return "it holds only if the data set has one input. For that, write 1/K[a,a] and no sums"
     return ""
 
 

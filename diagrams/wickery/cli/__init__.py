@@ -1,10 +1,10 @@
 """The command line. Each command is a thin wrapper on the Python function of the same name."""
 
+import gc
 import re
 import sys
 from collections.abc import Sequence
 from importlib import import_module
-from typing import Annotated
 
 import click
 
@@ -45,6 +45,7 @@ def _wickery() -> None:
 
 def main(argv: Sequence[str] | None = None) -> None:
     """Run one command. It ends by raising SystemExit."""
+    gc.set_threshold(100_000)  # terms are tuples without cycles, and searching them for any is wasted
     words = sys.argv[1:] if argv is None else argv
     # Algebra may begin with a minus sign. A space in front keeps it from being taken for an option.
     words = [f" {word}" if word.startswith("-") and not _OPTION.fullmatch(word) else word for word in words]

@@ -5,9 +5,9 @@ differentiates its parts by both fields, and if those lie in different parts, th
 that derivative. Wick's theorem is the same step, with the covariance put back.
 """
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator
 from fractions import Fraction
-from functools import partial
+from functools import lru_cache, partial
 from itertools import count, product
 
 from wickery.algebra.arithmetic import joined, merge, within_limit
@@ -167,10 +167,11 @@ def _finished(cumulant: Average) -> Term:
     return product_of(cumulant._replace(lines=(tuple(sorted(i for line in cumulant.lines for i in line)),)))
 
 
+@lru_cache(maxsize=1 << 12)
 def blob(
-    members: Sequence[Polynomial],
-    lines: Sequence[str],
-    weights: Sequence[tuple[str, str]],
+    members: tuple[Polynomial, ...],
+    lines: tuple[str, ...],
+    weights: tuple[tuple[str, str], ...],
     layer: str,
     first_sample: int,
     rule: Rule,

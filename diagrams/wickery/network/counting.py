@@ -2,16 +2,22 @@
 
 from collections.abc import Callable
 from fractions import Fraction
+from itertools import count
 from typing import NamedTuple
 
 from wickery.algebra.arithmetic import scale
 from wickery.algebra.relabelling import NO_RELABELLING, Relabellings
 from wickery.algebra.term import Polynomial
+from wickery.errors import WickeryError
 from wickery.network.layer import Rule
 from wickery.network.legs import Question
 from wickery.network.skeletons import search
 from wickery.network.symmetry import Skeleton, Symmetry, independent, labelled, parallel_lines, symmetry_of
 from wickery.network.values import tagged_terms, value_of
+from wickery.progress import report
+
+LIMIT = 10_000  # diagrams, roughly: see `budget`
+_TRIES_A_DIAGRAM = 8
 
 
 class Counted(NamedTuple):
@@ -23,6 +29,23 @@ class Counted(NamedTuple):
     weight: Fraction  # multiplicity over symmetry, with 1/2 for each line
     tagged: Polynomial
     terms: Polynomial  # of one relabelling
+
+
+def budget(limit: int) -> Callable[[], None]:
+    """Diagrams cannot be counted without finding them, so the limit is put on the search."""
+    tries = count(1)
+
+    def tick() -> None:
+        tried = next(tries)
+        if tried % 256 == 0:
+            report("Trying graphs", tried)
+        if tried > _TRIES_A_DIAGRAM * limit:
+            raise WickeryError(
+                f"Finding these diagrams takes more than the work allowed for {limit:,}.",
+                fix="Group them with --perms, lower --order, or raise --limit.",
+            )
+
+    return tick
 
 
 def counted(

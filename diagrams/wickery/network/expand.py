@@ -12,7 +12,7 @@ from wickery.diagram import Diagram
 from wickery.errors import WickeryError
 from wickery.expansion import Expansion
 from wickery.network.averages import normal
-from wickery.network.counting import Counted, counted
+from wickery.network.counting import LIMIT, Counted, budget, counted
 from wickery.network.floor import down_to, floor_of
 from wickery.network.forms import Form, writer
 from wickery.network.layer import FULLY_CONNECTED, Rule
@@ -20,12 +20,9 @@ from wickery.network.legs import Question, question_of
 from wickery.network.shapes import shape_of
 from wickery.network.skeletons import lowest_order
 from wickery.network.vanishing import odd_symmetry
-from wickery.progress import report
 from wickery.reading.problem import Problem
 
 MAX_ORDER = 30
-LIMIT = 10_000  # diagrams, roughly: see `_budget`
-_TRIES_A_DIAGRAM = 8
 _CANCELLING_ORDERS = 4
 _NO_GRAPH = "no diagram connects its arguments. They are independent, or Gaussian, or do not fluctuate"
 
@@ -40,23 +37,6 @@ def power_of_n(order: int) -> str:
 def _remainder(order: int) -> str:
     power = "n" + f"^{{{abs(order)}}}" * (abs(order) > 1)
     return f"O({'1' if not order else power if order < 0 else f'1/{power}'})"
-
-
-def _budget(limit: int) -> Callable[[], None]:
-    """Diagrams cannot be counted without finding them, so the limit is put on the search."""
-    tries = count(1)
-
-    def tick() -> None:
-        tried = next(tries)
-        if tried % 256 == 0:
-            report("Trying graphs", tried)
-        if tried > _TRIES_A_DIAGRAM * limit:
-            raise WickeryError(
-                f"Finding these diagrams takes more than the work allowed for {limit:,}.",
-                fix="Group them with --perms, lower --order, or raise --limit.",
-            )
-
-    return tick
 
 
 def _representatives(polynomial: Polynomial, relabellings: Relabellings) -> list[tuple[Term, int]]:
@@ -145,7 +125,7 @@ def expand_network(
     reasons = [odd_symmetry(term) for term in opened]
     terms = _representatives(tuple(term for term, odd in zip(opened, reasons) if not odd), relabellings)
     sources = [(question_of(term, floor, setting.numbered), images) for term, images in terms]
-    tick = _budget(LIMIT if limit is None else limit)
+    tick = budget(LIMIT if limit is None else limit)
 
     def through(order: int) -> tuple[list[Found], bool]:
         searches = [(source, *counted(source[0], order, rule, framed, tick)) for source in sources]
@@ -153,6 +133,7 @@ def expand_network(
         found.sort(key=lambda item: (item[2].order, sum(group.lines for group in item[2].skeleton)))
         return found, all(exhaustive for _, _, exhaustive in searches)
 
+    found: list[Found]
     if not sources:
         found, reached, exact = [], 0, True
     elif order is None:

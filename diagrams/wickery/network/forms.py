@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from fractions import Fraction
+from functools import lru_cache
 
 from wickery.algebra.arithmetic import collect, merge, scale, subtract
 from wickery.algebra.calculus import carried_out, moments
@@ -59,6 +60,7 @@ def book(polynomial: Polynomial) -> Polynomial:
     return _everywhere(_by_parts, _everywhere(_in_moments, polynomial))
 
 
+@lru_cache(maxsize=1 << 10)
 def _by_name(factor: Factor) -> Polynomial | None:
     """A moment that is a multiple of chi_parallel, chi_perp or h."""
     if not isinstance(factor, Average) or factor.name != "<>":

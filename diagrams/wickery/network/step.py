@@ -2,7 +2,7 @@
 
 from wickery.algebra.arithmetic import collect
 from wickery.algebra.term import Polynomial, Term, tensors_of
-from wickery.network.counting import counted
+from wickery.network.counting import LIMIT, budget, counted
 from wickery.network.layer import FULLY_CONNECTED, Rule
 from wickery.network.legs import Question, averaged, leg_level, question_of
 from wickery.network.skeletons import lowest_order
@@ -15,13 +15,15 @@ def _question(term: Term) -> Question:
     return question_of(term, max(top, 1) if numbered else top, numbered)
 
 
-def step(term: Term, order: int, rule: Rule = FULLY_CONNECTED) -> Polynomial:
+def step(term: Term, order: int, rule: Rule = FULLY_CONNECTED, limit: int = LIMIT) -> Polynomial:
     """The diagrams that start by 1/n^order, for the top layer of the term's averages.
 
     Factors of lower layers are left in vertices, as cumulants "E". Layers may be numbered, and then layer 1
     rests on the inputs.
     """
-    return collect(part for found in counted(_question(term), order, rule)[0] for part in found.terms)
+    return collect(
+        part for found in counted(_question(term), order, rule, tick=budget(limit))[0] for part in found.terms
+    )
 
 
 def starts_at(term: Term) -> int:

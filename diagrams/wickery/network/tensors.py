@@ -118,6 +118,8 @@ def first_layer(tensor: Tensor) -> Polynomial:
 
 def substituted(term: Term, replacement: Callable[[Factor], Polynomial | None]) -> Polynomial:
     """The term with some factors replaced. Each replacement has sums and directions of its own."""
+    if all(exponent < 0 or replacement(factor) is None for factor, exponent in term.factors):
+        return (term,)
     # While they are multiplied, the term's own bound indices are held as free ones.
     held = {
         i: Index(FREE, 1 + k, i.name if i.kind == SUMMED else "#")
@@ -130,8 +132,6 @@ def substituted(term: Term, replacement: Callable[[Factor], Polynomial | None]) 
             kept.append((factor, exponent))
         else:
             replaced.append(power(new, exponent))
-    if not replaced:
-        return (term,)
     results = []
     for result in multiply((Term(term.coefficient, tuple(kept)),), *replaced):
         first = 1 + max((index.number for index in bound_indices(result.factors)), default=0)

@@ -103,7 +103,9 @@ def _blob(
     )
     return tuple(
         joined(front, term)
-        for term in blob(members, lines, weights, layer, (number + 1) * _SAMPLES_A_BLOB, rule)
+        for term in blob(
+            tuple(members), tuple(lines), tuple(weights), layer, (number + 1) * _SAMPLES_A_BLOB, rule
+        )
     )
 
 

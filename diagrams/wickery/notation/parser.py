@@ -106,7 +106,7 @@ class _Build(Transformer_NonRecursive[Token, tuple[Syntax, Syntax | None]]):
                 terms.append((sign, item))
                 sign = 1
         (sign, first), *rest = terms
-        return Add(tuple(terms), place=first.place) if rest or sign < 0 else first  # type: ignore[no-any-return]
+        return Add(tuple(terms), place=first.place) if rest or sign < 0 else first
 
     def is_call(self, head: _Raised, brackets: Syntax | _Round) -> bool:
         name = head.base

@@ -2,13 +2,15 @@
 
 import re
 from collections.abc import Mapping, Sequence
+from functools import lru_cache
 from typing import Literal
 
 Dialect = Literal["tex", "mathtext"]
 Symbols = Mapping[str, str]  # a user's own LaTeX for a name
 
 _GREEK = frozenset(
-    ["alpha", "beta", "gamma", "delta", "epsilon", "zeta", "eta", "theta", "iota", "kappa", "lambda", "mu", "nu", "xi", "pi", "rho", "sigma", "tau", "upsilon", "phi", "chi", "psi", "omega", "Gamma", "Delta", "Theta", "Lambda", "Xi", "Pi", "Sigma", "Upsilon", "Phi", "Psi", "Omega"]
+    """alpha beta gamma delta epsilon zeta eta theta iota kappa lambda mu nu xi pi rho sigma tau upsilon phi
+    chi psi omega Gamma Delta Theta Lambda Xi Pi Sigma Upsilon Phi Psi Omega""".split()  # noqa: SIM905
 )
 # name: letter, superscript, subscript
 _DECORATED = {
@@ -55,9 +57,8 @@ def _word(word: str) -> str:
     return word if len(word) < 2 or word.isdigit() else rf"\mathrm{{{escaped}}}"
 
 
-def _parts(name: str, symbols: Symbols) -> tuple[str, str, str]:
-    if name in symbols:
-        return f"{{{symbols[name]}}}", "", ""
+@lru_cache(maxsize=1 << 10)
+def _parts(name: str) -> tuple[str, str, str]:
     if name in _DECORATED:
         return _DECORATED[name]
     if split := re.fullmatch(r"([A-Za-z]+)(?:(\d+)|_(\w+))", name):
@@ -67,7 +68,9 @@ def _parts(name: str, symbols: Symbols) -> tuple[str, str, str]:
 
 
 def index_latex(name: str, symbols: Symbols) -> str:
-    return symbol_latex(name, symbols=symbols) if name in symbols or name not in _DECORATED else _word(name)
+    if name in symbols or len(name) > 1 and name not in _DECORATED:
+        return symbol_latex(name, symbols=symbols)
+    return _word(name)
 
 
 def side_by_side(indices: Sequence[str]) -> str:
@@ -90,7 +93,7 @@ def symbol_latex(
     name: str, below: str = "", primes: int = 0, layer: str = "", power: int = 1, *, symbols: Symbols
 ) -> str:
     """A name with its subscript `below`, its primes, its layer and its power."""
-    letter, above, own = _parts(name, symbols)
+    letter, above, own = (f"{{{symbols[name]}}}", "", "") if name in symbols else _parts(name)
     if name == "H" and ";" in below and name not in symbols:
         letter = r"\hat{H}"
     if name == "n" and layer:

@@ -5,7 +5,7 @@ from collections.abc import Mapping
 from fractions import Fraction
 
 from wickery.algebra.arithmetic import joined
-from wickery.algebra.calculus import carried_out, field
+from wickery.algebra.calculus import field
 from wickery.algebra.layers import HYPERPARAMETERS, above, parameter
 from wickery.algebra.pattern import arrange
 from wickery.algebra.term import (
@@ -101,7 +101,7 @@ def _reserved(node: Name, form: str, indices: tuple[Index, ...], setting: Settin
     if name in SUSCEPTIBILITIES:
         number, average = susceptibility(name, indices[0], layer)
         front = product_of(hyperparameter("CW", above(layer, 1), setting), coefficient=number)
-        return tuple(joined(front, derived) for derived in carried_out(average))
+        return (joined(front, product_of(average)),)
     if name in KERNELS and "i" in form:
         return (_kernel(name, indices, layer),)
     if name == "Kinv":

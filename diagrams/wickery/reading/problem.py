@@ -124,6 +124,11 @@ def read(
     return _gaussian(root, gaussians, action)
 
 
+def read_network(question: str, by_layer: bool = False, depth: int | None = None) -> Problem:
+    """As a network's problem, even if it holds only one-neuron averages."""
+    return _network(parse(question), by_layer, depth, averaged=False)
+
+
 def read_observable(text: str) -> Problem:
     """A polynomial in a network's random factors, with no average around it."""
     return _network(parse(text), by_layer=False, depth=None, averaged=True)

@@ -15,7 +15,7 @@ Ranges = Mapping[int, str]  # by the id of the slot in sum[…] that binds an in
 
 
 class _Use(NamedTuple):
-    index: Hashable  # a free index's name, or the id of the slot that binds a summed one
+    key: Hashable  # a free index's name, or the id of the slot that binds a summed one
     slot: Slot
     range: str = ""  # if this use tells it
     like: Hashable = None  # or else whose range it shares: another index, or a constant's slot
@@ -82,7 +82,7 @@ def infer(nodes: Iterable[Syntax], setting: Setting) -> tuple[Ranges, Setting]:
     """The range of every sum, and the setting with what was learnt of its constants and free indices."""
     uses = [use for node in nodes for use in _uses(node, {}, setting)]
     found: dict[Hashable, str] = {name: over for name, over in setting.free.items() if over}
-    typed = {use.index: setting.range(use.slot) for use in uses if use.slot.range}
+    typed = {use.key: setting.range(use.slot) for use in uses if use.slot.range}
     for index, slot, over, _ in uses:
         known = found.setdefault(index, over) if over else over
         only_kind_matters = isinstance(index, str) or index in typed
@@ -96,7 +96,7 @@ def infer(nodes: Iterable[Syntax], setting: Setting) -> tuple[Ranges, Setting]:
         ):
             raise WickeryError("This delta ties a neuron to a sample.", slot.place, "Check its indices.")
     found |= typed
-    links = [(use.index, use.like) for use in uses if use.like is not None]
+    links = [(use.key, use.like) for use in uses if use.like is not None]
     for name, (_, ranges, pattern) in setting.names.items():
         found |= {(name, place): over for place, over in enumerate(ranges) if over}
         if pattern:
@@ -109,6 +109,6 @@ def infer(nodes: Iterable[Syntax], setting: Setting) -> tuple[Ranges, Setting]:
         name: signature._replace(ranges=tuple(found.get((name, p), "") for p in range(len(signature.ranges))))
         for name, signature in setting.names.items()
     }
-    free = {use.index: found.get(use.index, "") for use in uses if isinstance(use.index, str)}
-    sums = {use.index: found.get(use.index, "n") for use in uses if isinstance(use.index, int)}
+    free = {use.key: found.get(use.key, "") for use in uses if isinstance(use.key, str)}
+    sums = {use.key: found.get(use.key, "n") for use in uses if isinstance(use.key, int)}
     return sums, setting._replace(names=names, free={**free, **setting.free})

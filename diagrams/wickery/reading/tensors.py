@@ -64,7 +64,7 @@ def _form(outline: Outline) -> _Form:
     samples = [summed(number, "N") for number in range(2 * len(outline))]
     along = [[direction(len(samples) + tie) for tie in side] for pair in outline for side in pair]
     fields = [(sample, *directions) for sample, directions in zip(samples, along)]
-    parts = tuple(((entry(*fields[start : start + 2]), 1),) for start in range(0, len(fields), 2))
+    parts = tuple(((entry(fields[start], fields[start + 1]), 1),) for start in range(0, len(fields), 2))
     rank = {index: place for place, index in enumerate(canonical_order(((Average("E", parts), 1),)))}
     pairs = [
         sorted((start, start + 1), key=lambda side: (-len(along[side]), rank[samples[side]]))

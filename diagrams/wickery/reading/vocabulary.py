@@ -21,7 +21,12 @@ _IN_NETWORKS = {
     **{name: ["i" * len(tree) + "a" * len(tree), *["aa"] * (name == "H")] for name, tree in KERNELS.items()},
     **{name: [""] for name in (*HYPERPARAMETERS, "eta")},
     **{name: ["a"] for name in SUSCEPTIBILITIES},
-    "x": ["xa"], "W": ["ij"], "b": ["i"], "eps": ["ia", "a"], "V6": ["a" * 6], "V8": ["a" * 8],
+    "x": ["xa"],
+    "W": ["ij"],
+    "b": ["i"],
+    "eps": ["ia", "a"],
+    "V6": ["a" * 6],
+    "V8": ["a" * 8],
 }
 _WELL_KNOWN = ("exp", "log", "ln", "sqrt", "sin", "cos", "tanh", "erf", "abs", "relu", "gelu", "det")
 
