@@ -13,8 +13,8 @@ from wickery_render.layout.contraction import draw_contraction
 from wickery_render.layout.gaussian import draw_graph
 from wickery_render.layout.indices import closed_loops, has_matrices, summed_in
 from wickery_render.layout.layers import draw_layers, is_unrolled
+from wickery_render.layout.matrices import draw_matrices
 from wickery_render.layout.network import draw_network
-from wickery_render.layout.ribbons import draw_ribbons
 from wickery_render.layout.sketch import Sketch
 from wickery_render.layout.tree import draw_tree
 from wickery_render.scene import Point, Scene
@@ -48,7 +48,7 @@ def picture(shape: Shape, style: Style, view: str | None = None, moves: Mapping[
     elif view == "flow" and is_unrolled(shape):
         draw_layers(sketch, shape)
     elif view == "flow" and has_matrices(shape):
-        draw_ribbons(sketch, shape)
+        draw_matrices(sketch, shape)
     else:
         draw_graph(sketch, shape, with_loops=view == "flow")
     return sketch.scene()

@@ -46,8 +46,8 @@ class Arc(NamedTuple):
         if self.straight:
             return distance(point, self.start, self.end)
         centre = self.centre
-        nearest = centre + abs(self.start - centre) * unit(point - centre)
-        return min(abs(point - at) for at in (self.start, self.end, *[nearest] * _holds(self, nearest)))
+        foot = centre + abs(self.start - centre) * unit(point - centre)
+        return min(abs(point - at) for at in (self.start, self.end, *[foot] * _holds(self, foot)))
 
     def heading(self, share: float) -> complex:
         return rect(1, phase(self.end - self.start) + self.bend * (1 - 2 * share))
@@ -172,18 +172,21 @@ def wave(route: Route, wavelength: float, amplitude: float) -> list[complex]:
     count = 2 * max(1, round(whole / wavelength))
     knots = [along(route, k / count) for k in range(count + 1)]
     points = [knots[0][0]]
+    amplitude *= 1 if (route[-1].end - route[0].start).real > 0 else -1  # the first crest is uppermost
     for k, ((start, out), (end, back)) in enumerate(zip(knots, knots[1:])):
         handle = complex(0.42 * whole / count, (-1) ** k * 4 * amplitude / 3)
         points += [start + out * handle, end - back * handle.conjugate(), end]
     return points
 
 
+def nearest(point: complex, start: complex, end: complex) -> complex:
+    """On a segment."""
+    share = ((point - start) / (end - start)).real if start != end else 0
+    return start if share <= 0 else end if share >= 1 else start + share * (end - start)
+
+
 def distance(point: complex, start: complex, end: complex) -> float:
-    """From a point to a segment."""
-    if start == end:
-        return abs(point - start)
-    share = ((point - start) / (end - start)).real
-    return abs(point - start - (0 if share < 0 else 1 if share > 1 else share) * (end - start))
+    return abs(point - nearest(point, start, end))
 
 
 def cross(a: complex, b: complex, c: complex, d: complex) -> bool:

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from cmath import rect
+from cmath import phase, rect
 from collections.abc import Sequence
 from math import gcd, pi
 
@@ -33,7 +33,7 @@ def branch_out(graph: Graph, legs: Sequence[int]) -> Drawing:
         edges = [number for number, edge in enumerate(graph.edges) if edge.u in part]
         ends = [leg for leg in legs if leg in part]
         if len(ends) > 2:
-            ends = backbone(graph, edges, ends[0])
+            ends = backbone(graph, edges, ends)
             if any(_encloses(block, legs) for block in rooted(graph, edges, ends).walk()):
                 return arrange(graph, clear_order(graph, legs))
         pieces.append(_piece(graph, part, ends))
@@ -88,7 +88,7 @@ def _upright(graph: Graph, drawing: Drawing, root: Block) -> Drawing:
     """Turn a piece without legs so that it has a mirror line upright or level, and lies low."""
     if len(root.vertices) == 1 and not root.children:
         return moved(drawing, 1j, 0)
-    count = 2 * max(len(root.form.outward), 1 + len(root.children.get(root.vertices[0], ())))
+    count = 2 * max(len(root.form.outward), 1 + max(map(len, root.children.values()), default=0))
     count = count * 4 // gcd(count, 4)
     marks = [arc.at(0.5) for route in drawing.routes.values() for arc in route] + [*drawing.points.values()]
     centre = sum(marks) / len(marks)
@@ -105,6 +105,10 @@ def _upright(graph: Graph, drawing: Drawing, root: Block) -> Drawing:
         # In an equation, a label on the axis at either end would read as a factor.
         labelled = [(drawing.points[v] - centre) * turn for v in graph.flags if v in drawing.points]
         on_axis = not graph.room.width and any(abs(z.imag) < 1 < abs(z.real) for z in labelled)
-        return skew > 1, on_axis, round(height / 4), round(min(skew, 1), 2), -round(top_heavy)
+        first = (round(labelled[0].real), -round(labelled[0].imag)) if labelled else ()
+        return skew > 1, on_axis, round(height / 4), round(min(skew, 1), 2), -round(top_heavy), *first
 
-    return moved(drawing, min((rect(1, 2 * pi * k / count) for k in range(count)), key=flaws), 0)
+    # Any mirror line is a principal axis, unless there are several.
+    principal = -phase(sum((mark - centre) ** 2 for mark in marks)) / 2
+    angles = [2 * pi * k / count for k in range(count)] + [principal + pi * k / 2 for k in range(4)]
+    return moved(drawing, min((rect(1, angle) for angle in angles), key=flaws), 0)

@@ -206,12 +206,14 @@ def _between(points: Mapping[int, complex], first: Capsule, second: Capsule) -> 
     forked = not all(lines) or starts[0] == starts[1]
     outset = [push[line[-1]] if line else 0 for push, line in zip(pushes, lines)]
     apart = unit(outset[0] - outset[1] if forked else starts[0] - starts[1])
+    middles = unit(first.start + first.end - second.start - second.end)
+    apart = middles if (middles / apart).real > 0.3 else apart  # unless they have passed each other
     growing = [
         block
         for capsule, push, side in zip((first, second), pushes, (1, -1))
         for block, heading in push.items()
         # A node moves with its own block, but a line or a loop only gets larger.
         if (block is not capsule.block or len(capsule.vertices) == 1 < len(block.vertices))
-        and side * (heading / apart).real > 0.05
+        and side * (heading / apart).real > 0.2
     ]
     return growing if growing and forked else [*growing, top]

@@ -13,7 +13,7 @@ from typing import NamedTuple
 
 from wickery_render.layout.arcs import unit
 from wickery_render.layout.assemble import GROWTH, assemble
-from wickery_render.layout.blocktree import Block, incidence, rooted, split
+from wickery_render.layout.blocktree import Block, incidence, rooted, spanning, split
 from wickery_render.layout.drawing import Drawing, collisions, merged, mirrored, moved
 from wickery_render.layout.graph import Edge, Form, Graph
 from wickery_render.layout.inside import at_least, fill
@@ -63,16 +63,12 @@ def threaded(graph: Graph, legs: Sequence[int]) -> Drawing | None:
 def _strings(graph: Graph, legs: Sequence[int]) -> list[String]:
     parts = split(graph, range(len(graph.edges)))
     tree = incidence(parts)
-    spanning = {node: set(others) for node, others in tree.items()}
-    while bare := [node for node, others in spanning.items() if len(others) < 2 and node not in legs]:
-        for node in bare:
-            for other in spanning.pop(node):
-                spanning.get(other, set()).discard(node)
-    joints = {node for node, others in spanning.items() if len(others) != 2}
-    joints |= {v for node in joints if node < 0 for v in spanning[node]}
+    trunk = spanning(tree, legs)
+    joints = {node for node, others in trunk.items() if len(others) != 2}
+    joints |= {v for node in joints if node < 0 for v in trunk[node]}
     between = {node: [other for other in others if node not in joints] for node, others in tree.items()}
     strings, seen = [], set(joints)
-    for node in sorted(spanning):
+    for node in sorted(trunk):
         if node not in seen:
             run = reach(between, node)
             seen.update(run)

@@ -49,30 +49,45 @@ def incidence(parts: Sequence[Block]) -> dict[int, list[int]]:
     return neighbours((v, ~number) for number, part in enumerate(parts) for v in part.vertices)
 
 
-def backbone(graph: Graph, edges: Sequence[int], first: int) -> list[int]:
-    """The ends of the path that runs out from the centre for as long as one branch is the largest.
+def spanning(tree: dict[int, list[int]], legs: Sequence[int]) -> dict[int, list[int]]:
+    """What lies on the paths between legs."""
+    kept = {node: list(others) for node, others in tree.items()}
+    while bare := [node for node, others in kept.items() if len(others) < 2 and node not in legs]:
+        for node in bare:
+            for other in kept.pop(node):
+                kept[other].remove(node)
+    return kept
 
-    It starts on the side of the vertex `first`. There is none if three or more branches at the centre tie.
+
+def backbone(graph: Graph, edges: Sequence[int], legs: Sequence[int]) -> list[int]:
+    """The ends of the path that runs from the centre towards legs, for as long as one branch is the largest.
+
+    It starts on the side of the first leg. There is none if three or more branches tie for the largest.
     """
-    near = incidence(split(graph, edges))
+    parts = split(graph, edges)
+    whole = incidence(parts)
+    near = spanning(whole, legs)
     centre = _centre(near)
-    parents = reach(near, centre)
-    sizes = dict.fromkeys(parents, (0, 1))  # the depth of a branch, and its bulk
+    parents = reach(whole, centre)
+    depths = dict.fromkeys(parents, 0)
+    bulks = {node: len(parts[~node].edges) if node < 0 else 0 for node in parents}
     for node, parent in reversed(parents.items()):
         if node != centre:
-            sizes[parent] = max(sizes[parent][0], sizes[node][0] + 1), sizes[parent][1] + sizes[node][1]
+            depths[parent] = max(depths[parent], (depths[node] + 1) * (node in near))
+            bulks[parent] += bulks[node]
 
     def largest(node: int, count: int) -> list[int]:
-        ranked = sorted((v for v in near[node] if v != parents[node]), key=sizes.__getitem__, reverse=True)
-        tied = len(ranked) > count and sizes[ranked[count]] == sizes[ranked[count - 1]]
-        return [] if tied else ranked[:count]
+        ranked = sorted([(depths[v], bulks[v], v) for v in near[node] if v != parents[node]], reverse=True)
+        tied = len(ranked) > count and ranked[count][:2] == ranked[count - 1][:2]
+        return [] if tied else [v for _, _, v in ranked[:count]]
 
     ends = []
-    for node in largest(centre, 2):
+    for node in largest(centre, 2) or largest(centre, 1):
         while onward := largest(node, 1):
             node = onward[0]
         ends.append(node if node >= 0 else parents[node])
-    order = list(reach(near, first))
+    ends += [centre] * (len(ends) == 1 and centre >= 0)
+    order = list(reach(near, legs[0]))
     return sorted(ends, key=order.index) if len(set(ends)) == 2 else []
 
 
@@ -98,7 +113,7 @@ def rooted(graph: Graph, edges: Sequence[int], ends: Sequence[int]) -> Block:
 def _centre(near: dict[int, list[int]]) -> int:
     """The middle of a longest path from block to block."""
     tree = {v: [w for w in others if w < 0 or len(near[w]) > 1] for v, others in near.items()}
-    parents = reach(tree, list(reach(tree, -1))[-1])
+    parents = reach(tree, list(reach(tree, max(node for node in tree if node < 0)))[-1])
     path = [list(parents)[-1]]
     while parents[path[-1]] != path[-1]:
         path.append(parents[path[-1]])

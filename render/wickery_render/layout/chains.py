@@ -63,7 +63,7 @@ def chains_of(shape: Shape) -> list[Chain]:
 
 
 def _oriented(chains: Sequence[Chain], ribbons: Sequence[Sequence[Strand]]) -> list[Chain]:
-    """Each trace runs the way that leaves untwisted the ribbon by which it is first reached."""
+    """Each product runs the way that leaves untwisted the ribbon by which it is first reached."""
     owner = {link.node: k for k, chain in enumerate(chains) for link in chain.links}
     firsts = {link.slots[0] for chain in chains for link in chain.links if link.slots}
     twisted = {}
@@ -73,9 +73,13 @@ def _oriented(chains: Sequence[Chain], ribbons: Sequence[Sequence[Strand]]) -> l
     flipped: dict[int, bool] = {}
     start = next((k for k, chain in enumerate(chains) if not chain.closed), 0)
     for k, parent in reach(neighbours(twisted), start).items():
-        flipped[k] = k != start and chains[k].closed and flipped[parent] != twisted[parent, k]
+        flipped[k] = (
+            k != start
+            and (chains[k].closed or len(chains[k].links) > 1)
+            and flipped[parent] != twisted[parent, k]
+        )
     return [
-        Chain(tuple(Link(node, slots[::-1]) for node, slots in chain.links[::-1]), True)
+        Chain(tuple(Link(node, slots[::-1]) for node, slots in chain.links[::-1]), chain.closed)
         if flipped.get(k)
         else chain
         for k, chain in enumerate(chains)

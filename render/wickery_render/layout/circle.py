@@ -39,6 +39,8 @@ def round_form(
     # A stretch of the rim is twice as long if it spans two more lines, or a node.
     spanned = {edge for edge, numbers in lines.items() if len(numbers) > 2}
     spanned |= {pair(*near) for v, near in neighbours(lines).items() if len(near) == 2 and v not in rim}
+    # So is one that lifts a branch off the line that the block stands on.
+    spanned |= {(0, v) for v in (rim[1], rim[-1]) if poles == 1 and loads[v] and len(rim) > 3}
     pins, arcs = {}, {}
     for angle, half in zip((pi, 0.0), halves):
         shares = [1 + (pair(u, v) in spanned) for u, v in pairwise(half)]

@@ -9,7 +9,7 @@ from wickery_render.layout.arcs import Arc, Route, separation
 from wickery_render.layout.blocktree import Block
 
 MARGIN = 3.0  # between things that are not joined
-APART = 7.0  # between pieces
+APART = 8.0  # between pieces
 WIDEST_ROW = 240.0  # pieces without legs wrap into rows about this wide
 
 

@@ -72,7 +72,12 @@ def draw_graph(sketch: Sketch, shape: Shape, with_loops: bool) -> None:
         if site.kind == "box":
             sketch.box(name, inside[site])
         elif site.kind != "leg" or len(placed.leaving(vertex)) > 1:
-            sketch.disc(name, radius, site.kind if site.kind in ("constant", "blob") else "dot", inside[site])
+            sketch.disc(
+                name,
+                radius,
+                site.kind if site.kind in ("constant", "blob") else "dot",
+                inside[site].splitlines(),
+            )
         if outside[site]:
             sketch.note(outside[site], placed.perches(vertex, radius), name)
     if with_loops:
@@ -107,7 +112,7 @@ def _radius(site: Site, inside: str, style: Style) -> float:
         return 0.45 * abs(size) + 0.1 * abs(size.real - size.imag)
     if site.kind in ("constant", "blob"):
         return disc_radius(
-            inside, style.blob_radius if site.kind == "blob" else 0.65 * style.label_size, style
+            inside.splitlines(), style.blob_radius if site.kind == "blob" else 0.65 * style.label_size, style
         )
     return style.dot_radius * (0.6 if site.kind == "hub" else 1)
 

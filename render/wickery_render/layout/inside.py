@@ -14,10 +14,11 @@ from math import atan, inf, pi, radians, tan
 from wickery_render.layout.arcs import Arc, cross, distance, unit
 from wickery_render.layout.graph import LIGHT, Form, Graph, bundles
 from wickery_render.layout.planar import Embedding, Pair, neighbours, pair
+from wickery_render.layout.springs import Points, balanced, spaced
 
-Points = dict[int, complex]
 Chains = Mapping[Pair, list[int]]
 WIDEST_LENS = radians(62)
+COMPACT = 1.5  # a radius, in the room's steps, that needs no bettering
 
 
 def fill(graph: Graph, embedding: Embedding, pins: Points, arcs: Mapping[Pair, float]) -> Form | None:
@@ -28,8 +29,8 @@ def fill(graph: Graph, embedding: Embedding, pins: Points, arcs: Mapping[Pair, f
     """
     lines = bundles(graph.edges)
     best, least = None, inf
-    for balanced, chains, cost in _drawings(graph, embedding, pins):
-        points = {v: at for v, at in balanced.items() if v >= 0 or v not in pins}
+    for drawn, chains, cost in _drawings(graph, embedding, pins):
+        points = {v: at for v, at in drawn.items() if v >= 0 or v not in pins}
         straight = [edge for edge, numbers in lines.items() if edge not in arcs or len(numbers) > 1]
         pieces = [(edge, u, v) for edge in straight for u, v in pairwise(chains[edge])]
         scale = _scale(graph, points, chains, pieces, arcs)
@@ -47,6 +48,8 @@ def fill(graph: Graph, embedding: Embedding, pins: Points, arcs: Mapping[Pair, f
                     corners[number] = moved if graph.edges[number].u == edge[0] else moved[::-1]
             placed = {v: scale * point for v, point in points.items() if v >= 0}
             best, least = Form(placed, bends, scale, {}, corners, embedding.crossings), scale * cost
+        if least < COMPACT * graph.room.step:
+            break
     return best
 
 
@@ -62,51 +65,22 @@ def at_least(form: Form, radius: float) -> Form:
 def _drawings(graph: Graph, embedding: Embedding, pins: Points) -> Iterator[tuple[Points, Chains, float]]:
     """Each with a handicap: a plainer drawing wins unless it is much larger."""
     plain = {edge: list(edge) for edge in bundles(graph.edges)}
-    yield _balance(pins, dict.fromkeys(plain, 1.0)), plain, 1
+    yield balanced(pins, dict.fromkeys(plain, 1.0)), plain, 1
     if all(v in pins for face in embedding.faces for v in face):
         return
     chains = {edge: embedding.chains[edge] for edge in plain}
-    handicap = 1.7 if embedding.crossings else 1.15
-    springs = {pair(u, v): 1.0 for chain in chains.values() for u, v in pairwise(chain)}
-    for _ in range(4):
-        # A weak pull across each face opens those that would be flat.
-        pulls = dict(springs)
-        for face in embedding.faces:
-            for edge in combinations(sorted(face), 2):
-                pulls[edge] = pulls.get(edge, 0) + 1 / len(face)
-        points = _balance(pins, pulls)
-        if embedding.crossings:
-            yield {v: at for v, at in points.items() if v >= 0}, plain, handicap / 1.3
-        yield points, chains, handicap
-        # Long lines pull harder next time, which evens the lengths out.
-        springs = {(u, v): pull * abs(points[u] - points[v]) + 1e-6 for (u, v), pull in springs.items()}
-        mean = sum(springs.values()) / len(springs) / 1.5
-        springs = {edge: pull / mean for edge, pull in springs.items()}
-        handicap *= 1.03
-
-
-def _balance(pins: Points, springs: Mapping[Pair, float]) -> Points:
-    """Where springs come to rest. Each loose vertex in turn is replaced by springs among its neighbours."""
-    pulls: dict[int, dict[int, float]] = {}
-    for (u, v), pull in springs.items():
-        for here, there in ((u, v), (v, u)):
-            if here not in pins:
-                pulls.setdefault(here, {})[there] = pull
-    removed = []
-    while pulls:
-        vertex, row = pulls.popitem()
-        total = sum(row.values())
-        removed.append((vertex, row, total))
-        for here in row.keys() & pulls.keys():
-            near = pulls[here]
-            share = near.pop(vertex) / total
-            for there, pull in row.items():
-                if there != here:
-                    near[there] = near.get(there, 0) + share * pull
-    points = dict(pins)
-    for vertex, row, total in reversed(removed):
-        points[vertex] = sum(points[there] * pull for there, pull in row.items()) / total
-    return points
+    lines = [pair(u, v) for chain in chains.values() for u, v in pairwise(chain)]
+    # A weak pull across each face opens those that would be flat.
+    pulls = dict.fromkeys(lines, 1.0)
+    for face in embedding.faces:
+        for edge in combinations(sorted(face), 2):
+            pulls[edge] = pulls.get(edge, 0) + 1 / len(face)
+    points = balanced(pins, pulls)
+    yield points, chains, 1.7 if embedding.crossings else 1.15
+    points = spaced(graph, {v: at for v, at in points.items() if v >= 0 or v not in pins}, pins, lines)
+    if embedding.crossings:
+        yield {v: at for v, at in points.items() if v >= 0}, plain, 1.35
+    yield points, chains, 1.8 if embedding.crossings else 1.35
 
 
 def _scale(

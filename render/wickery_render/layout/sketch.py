@@ -4,8 +4,9 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Mapping, Sequence
 from functools import lru_cache
-from itertools import islice
-from math import pi, tan
+from itertools import accumulate, islice
+from math import hypot, pi, tan
+from operator import sub
 from typing import NamedTuple
 
 from wickery_render.glyphs import AXIS
@@ -36,10 +37,19 @@ def box_size(latex: str, style: Style) -> complex:
     return complex(max(side, width + 2 * PADDING), max(side, height + depth + 2 * PADDING))
 
 
-def disc_radius(latex: str, least: float, style: Style) -> float:
-    """Of a disc that holds this name."""
-    width, height, depth = measure(latex, style.label_size)
-    return max(least, abs(complex(width, height + depth)) / 2 + PADDING / 2)
+def _stacked(rows: Sequence[str], style: Style) -> list[Label]:
+    """One above the other, centred on 0."""
+    heights = [sum(measure(row, style.label_size)[1:]) + 1.5 for row in rows]
+    tops = accumulate(heights, sub, initial=sum(heights) / 2)
+    return [
+        centred((0, top - height / 2), row, style.label_size) for row, top, height in zip(rows, tops, heights)
+    ]
+
+
+def disc_radius(rows: Sequence[str], least: float, style: Style) -> float:
+    """Of a disc that holds these rows of text."""
+    boxes = map(label_bounds, _stacked(rows, style))
+    return max([least, *(hypot(box.right, max(box.top, -box.bottom)) + PADDING / 2 for box in boxes)])
 
 
 class Sketch:
@@ -62,21 +72,21 @@ class Sketch:
         if route := tuple([arc for arc in route if abs(arc.end - arc.start) > 1e-6]):
             self.wires.append(Wire(route, pen, (start, end)))
 
-    def disc(self, name: str, radius: float, pen: str, latex: str = "") -> None:
+    def disc(self, name: str, radius: float, pen: str, rows: Sequence[str] = ()) -> None:
         self.nodes.append(Disc(xy(self.points[name]), radius, pen, name))
-        self._inscribe(name, latex)
+        self._inscribe(name, rows)
 
     def box(self, name: str, latex: str) -> None:
         self.nodes.append(Box(xy(self.points[name]), *xy(box_size(latex, self.style)), "tensor", name))
-        self._inscribe(name, latex)
+        self._inscribe(name, [latex])
 
     def junction(self, at: complex) -> None:
         """A small dot, where an index branches or ends."""
         self.nodes.append(Disc(xy(at), 0.75 * self.style.dot_radius))
 
-    def _inscribe(self, name: str, latex: str) -> None:
-        if latex:
-            self.texts.append(centred(xy(self.points[name]), latex, self.style.label_size, anchor=name))
+    def _inscribe(self, name: str, rows: Sequence[str]) -> None:
+        for label in _stacked(rows, self.style):
+            self.texts.append(label._replace(at=xy(self.points[name] + complex(*label.at)), anchor=name))
 
     def text(self, at: complex, latex: str, size: float, anchor: str = "") -> None:
         """Mathematics whose axis starts at a point."""
