@@ -18,6 +18,7 @@ from numpy.typing import ArrayLike
 
 from wickery.errors import WickeryError
 from wickery.numeric.activation import Activation, Z
+from wickery.numeric.critical_series import near_origin
 from wickery.numeric.formula import Floats
 from wickery.numeric.gaussian import Profile, one_sample
 
@@ -110,37 +111,6 @@ def critical_points(sigma: Activation) -> tuple[tuple[CriticalPoint, ...], float
     kernels, gaps = _scan(sigma)
     points = [point for point in (origin, *_away_from_origin(sigma, kernels, gaps)) if point]
     return tuple(sorted(points, key=lambda point: BY_STABILITY.index(point.kind))), float(kernels[-1])
-
-
-def near_origin(sigma: Activation, profile: Profile, degree: int) -> list[sympy.Expr]:
-    """The coefficients of K^0, K^(1/2), ... K^(degree/2) in an average, from a Taylor series on each side."""
-    sides = {1: sum(bool(kink <= 0) for kink in sigma.kinks), -1: sum(bool(kink < 0) for kink in sigma.kinks)}
-    total = [sympy.S.Zero] * (degree + 1)
-    for sign, piece in sides.items():
-        series = [sympy.Integer(k == profile.z_power) for k in range(degree + 1)]
-        for order in profile.orders:
-            taylor = [_at_zero(sigma, piece, order + k) / math.factorial(k) for k in range(degree + 1)]
-            series = [sum(series[j] * taylor[k - j] for j in range(k + 1)) for k in range(degree + 1)]
-        total = [before + sign**k * c * _half_moment(k) for k, (before, c) in enumerate(zip(total, series))]
-    return [sympy.expand(coefficient) for coefficient in total]
-
-
-@lru_cache(maxsize=1024)
-def _at_zero(sigma: Activation, piece: int, order: int) -> sympy.Expr:
-    value = sigma.derivative(order, piece).subs(Z, 0)
-    if value.has(sympy.nan, sympy.zoo, sympy.oo):
-        raise WickeryError(
-            f"Derivative {order} of {sigma} has no value at z = 0, which its criticality depends on.",
-            fix="For a network, give --cw and --cb.",
-        )
-    return value
-
-
-def _half_moment(k: int) -> sympy.Expr:
-    """The mean of z^k over z > 0 for a unit Gaussian."""
-    if k < 2:
-        return sympy.S.Half if k == 0 else 1 / sympy.sqrt(2 * sympy.pi)
-    return (k - 1) * _half_moment(k - 2)
 
 
 @lru_cache(maxsize=64)
