@@ -20,6 +20,7 @@ from typing import NamedTuple
 from unittest.mock import patch
 
 from wickery.cli import main
+from wickery_render.paint import own_settings
 
 BLOCK = re.compile(r"^```(sh|python)\b(.*)\n((?s:.*?))^```\n", re.MULTILINE)
 KEPT = (".svg", ".tex", ".html")
@@ -103,7 +104,8 @@ def run(page: Page, code_of=lambda block: block.code) -> dict[str, str]:
         return shown(block, printed.getvalue(), new, title)
 
     data = page.source.parent.parent / "data"
-    with TemporaryDirectory() as folder, chdir(folder), patch.dict(os.environ, COLUMNS="110", NO_COLOR="1"):
+    terminal = patch.dict(os.environ, COLUMNS="110", NO_COLOR="1")
+    with TemporaryDirectory() as folder, chdir(folder), terminal, own_settings():
         if data.exists():
             shutil.copytree(data, "data")
         text = BLOCK.sub(replaced, page.text)

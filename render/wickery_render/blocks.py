@@ -103,4 +103,4 @@ class Sheet(NamedTuple):
                 pages.append(list(self.running_head))
                 used = sum(head.box.height + self.gap for head in self.running_head) + row.box.height
             pages[-1].append(row)
-        return [above(page, self.gap) for page in pages]
+        return [Sheet(tuple(page), self.gap).whole() for page in pages]

@@ -18,8 +18,9 @@ from wickery.progress import report
 from wickery_render.blocks import Block, block_of
 from wickery_render.layout import picture, view_for
 from wickery_render.options import MOST_DIAGRAMS, Options, too_many
-from wickery_render.scene import Disc, Label, Scene
+from wickery_render.scene import Box, Disc, Item, Scene, Stroke, polyline
 from wickery_render.style import Style
+from wickery_render.typeset import centred, measure
 
 NAME = re.compile(r"[A-Za-z]\w*")
 
@@ -40,14 +41,16 @@ class Sum(NamedTuple):
     caption: str = ""  # in LaTeX, under a table
 
 
-def with_names(scene: Scene) -> Scene:
+def with_names(scene: Scene, style: Style) -> Scene:
     """Its coordinates marked and named, for an author who wants to move one."""
-    dots = [Disc(at, 0.7, "mark") for _, at in scene.coordinates]
-    names = [
-        Label((x + 1.5, y + 1.5), rf"\text{{{name}}}", 5, "name", align="left")
-        for name, (x, y) in scene.coordinates
-    ]
-    return scene._replace(items=(*scene.items, *dots, *names))
+    size = round(0.75 * style.label_size)
+    marks: list[Item] = []
+    for name, (x, y) in scene.coordinates:
+        word, at = rf"\text{{{name}}}", (x, y - 1.3 * size)
+        tag = Box(at, measure(word, size).width + 2, 1.2 * size, "tag")
+        marks += [Stroke(polyline([(x, y), at]), "mark"), Disc((x, y), 0.8, "mark"), tag]
+        marks.append(centred(at, word, size, "name"))
+    return scene._replace(items=(*scene.items, *marks))
 
 
 def entries_of(numbered: Sequence[tuple[int, Diagram]], options: Options) -> tuple[Entry, ...]:
@@ -56,9 +59,8 @@ def entries_of(numbered: Sequence[tuple[int, Diagram]], options: Options) -> tup
     for done, (number, diagram) in enumerate(numbered):
         moves = {name: shift for (of, name), shift in options.moves.items() if of in (None, number)}
         scene = picture(diagram.shape, options.style, view, moves)
-        entries.append(
-            Entry(number, diagram, block_of(with_names(scene) if options.names else scene, f"d{number}"))
-        )
+        scene = with_names(scene, options.style) if options.names else scene
+        entries.append(Entry(number, diagram, block_of(scene, f"d{number}")))
         report("Laying out", done, len(numbered))
     for of, name in options.moves:
         check_move(of, name, entries)
@@ -148,7 +150,7 @@ def factor_latex(diagram: Diagram, style: Style) -> str:
 
 def perms_latex(diagram: Diagram) -> str:
     others = diagram.perms - 1
-    return rf"+ {others}\ \mathrm{{{'perm.' if others == 1 else 'perms.'}}}" if others else ""
+    return rf"+ {others}\ \mathrm{{perm{'s' * (others > 1)}}}." if others else ""
 
 
 def algebra_latex(diagram: Diagram, style: Style) -> str:

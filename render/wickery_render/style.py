@@ -40,7 +40,8 @@ INK = {
     "label": Pen(),
     "loop label": Pen(),  # the n of a closed loop
     "mark": Pen("#cc0000", 0.2, "#cc0000"),  # a coordinate, when they are shown
-    "name": Pen("#cc0000"),  # and its name
+    "name": Pen("#cc0000"),  # its name
+    "tag": Pen("#cc0000", 0.2, WHITE),  # and the card that bears it
     "rule": Pen(width=0.7),  # of a table
     "head rule": Pen(width=0.4),
     "thin rule": Pen("#b3b3b3", 0.3),
@@ -70,7 +71,7 @@ class Style:
     label_size: float = 8  # of the labels inside a diagram
     unit: float = 28  # the length of a plain line
     blob_radius: float = 9
-    vertex_radius: float = 7  # at least: a disc grows to hold its name
+    vertex_radius: float = 6  # at least: a disc grows to hold its name
     dot_radius: float = 1.5
     spacing: float = 3  # between the two sides of a double line
     clearance: float = 2  # around a label

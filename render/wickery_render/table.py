@@ -14,7 +14,7 @@ from wickery_render.style import Style
 from wickery_render.typeset import measure
 
 NARROWEST_ALGEBRA = 16  # in ems. With less room than this beside the diagrams, it goes under them
-HEADINGS = {"number": "{}", "power": r"\mathrm{power\ of}\ ", "perms": r"\mathrm{perms.}"}
+HEADINGS = {"number": "{}", "power": r"\mathrm{power\ of}\ ", "perms": r"\mathrm{perms}."}
 
 
 def power_of_n(power: int, style: Style) -> str:

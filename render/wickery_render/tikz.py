@@ -17,9 +17,10 @@ TEX_SIZES: dict[float, float] = {11: 10.95, 14: 14.4, 17: 17.28, 20: 20.74, 25: 
 PREAMBLE = r"""% Needs \usepackage{tikz,amsmath,amssymb}. Lengths are in points.
 % Move a \coordinate, and what is tied to it follows. To restyle from the paper:
 % \tikzset{every wickery/.style={wickery blob/.append style={fill=red!20}}}
-\begingroup
+\begingroup\sbox0{$ $}% loads the math fonts
 \tikzset{
-  wickery/.style={x=1pt, y=1pt, baseline=-0.25em, line cap=round, line join=round, every wickery/.try},
+  wickery/.style={x=1pt, y=1pt, baseline=-\the\fontdimen22\textfont2, % the math axis
+    line cap=round, line join=round, every wickery/.try},
   wickery size/.style={inner sep=0pt, outer sep=0pt, font=\fontsize{#1}{#1}\selectfont},"""
 
 

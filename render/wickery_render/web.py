@@ -62,7 +62,7 @@ def web_page(shown: Sum, options: Options) -> str:
         report("Writing the page", done, len(shown.entries))
     filters = [
         f'<button data-filter="{order}" aria-pressed="false">'
-        f"Order {order} <small>{orders.count(order)}</small></button>"
+        f"Order {order} <small>({orders.count(order)})</small></button>"
         for order in sorted(set(orders))
     ]
     whole = f"{shown.left_side} = {right_side(shown, style)}".removeprefix(" = ")

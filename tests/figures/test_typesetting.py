@@ -59,13 +59,13 @@ def test_lines_fit_and_keep_every_symbol(seed):
     first, *rest = wrap(text, width, 10)
     assert measure(first, 10).width <= width
     assert all(measure(line, 10).width + INDENT <= width for line in rest)
-    glued = first + "".join(re.sub(r"^(\{\}|\\times )", "", line) for line in rest)
+    glued = first + "".join(re.sub(r"^\{\}(\\times )?", "", line) for line in rest)
     assert glued.replace(" ", "") == with_fixed_brackets(text, 10).replace(" ", "")
 
 
 def test_a_line_breaks_between_terms_before_it_breaks_a_product():
     assert wrap("a b c d e f + g h i j k l", 55, 10) == ["abcdef", "{}+ghijkl"]
-    assert wrap(r"\langle a b c d\rangle \langle e f g h\rangle", 55, 10)[1].startswith(r"\times \langle")
+    assert wrap(r"\langle a b c d\rangle \langle e f g h\rangle", 55, 10)[1].startswith(r"{}\times \langle")
 
 
 def samples(points):
