@@ -6,10 +6,10 @@ from itertools import islice
 from pathlib import Path
 
 import pytest
-import random_gaussian
-import random_network
 from proofreading import crossings, faults, is_planar
 
+import random_gaussian
+import random_network
 import wickery as wk
 from wickery_render import entries
 from wickery_render.layout import VIEWS, picture, view_for
@@ -69,7 +69,7 @@ def test_the_proofreader_finds_each_kind_of_fault(items, fault):
     assert fault in " ".join(faults(Scene(tuple(items))))
 
 
-@pytest.mark.parametrize("name", [*"K G G1 V V6 V8 V10 Theta H H1 A B D F P Q R S T U".split()])
+@pytest.mark.parametrize("name", ["K", "G", "G1", "V", "V6", "V8", "V10", "Theta", "H", "H1", *"ABDFPQRSTU"])
 def test_named_recursions_at_leading_order(name):
     assert_clean(wk.recursion(name))
 

@@ -5,7 +5,7 @@ from __future__ import annotations
 from cmath import phase, rect
 from collections.abc import Iterator, Mapping, Sequence
 from itertools import pairwise
-from math import pi, radians, sin
+from math import pi, radians, sin, tan
 
 from wickery_render.layout.arcs import biarc, chords, petal, rounded, unit
 from wickery_render.layout.blocktree import Block
@@ -13,7 +13,7 @@ from wickery_render.layout.drawing import Capsule, Drawing, collisions
 from wickery_render.layout.graph import Graph
 from wickery_render.layout.planar import symmetric_order
 
-PARTING = radians(28)  # between two branches at a vertex
+PARTING = radians(28), radians(38)  # between two branches at a vertex, of single lines and of double ones
 GROWTH, ROUNDS = 1.13, 30
 
 
@@ -36,6 +36,9 @@ def _place(
 ) -> None:
     """Draw a branch. `opening` is the share of its full width that it may take at its entry."""
     form, room = block.form, graph.room
+    if len(block.vertices) == 2 and block.round and opening < 1:  # a narrow lens must be a long one
+        wanted = 0.75 * room.lens * (len(block.edges) - 1)
+        block.growth = max(block.growth, wanted / (2 * form.radius * tan(opening * pi / 4)))
     # The heavier side goes up, or else outwards, so that mirror images come out as mirror images.
     lean = sum((block.load(v) + 60) * point.imag for v, point in form.points.items())
     lean += sum(
@@ -120,7 +123,7 @@ def _opening(span: float, row: Sequence[bool], width: float) -> float:
     wanted = pi * (sum(row) - (row[0] + row[-1]) / 2)
     if not width and abs(wanted - span) < 1e-6 and all(row[1:-1]) and any(row):
         return 1  # circles that touch each other or a line
-    return min(1, (span - min(span / 2, PARTING * (len(row) - 1))) / wanted) if wanted else 1
+    return min(1, (span - min(span / 2, PARTING[bool(width)] * (len(row) - 1))) / wanted) if wanted else 1
 
 
 def _fan(span: float, row: Sequence[bool], opening: float) -> list[float]:
@@ -198,7 +201,10 @@ def _between(points: Mapping[int, complex], first: Capsule, second: Capsule) -> 
     pushes: list[dict[Block, complex]] = []  # for each thing, which way each block on its line would take it
     starts: list[complex] = []
     for capsule, line in zip((first, second), lines):
-        stops = [capsule.start, *(points[block.entry] for block in line if block.entry is not None)]
+        stops = [
+            (capsule.start + capsule.end) / 2,
+            *(points[block.entry] for block in line if block.entry is not None),
+        ]
         pushes.append({block: unit(a - b) for block, (a, b) in zip(line, pairwise(stops))})
         starts.append(stops[-1])
     if not all(lines) and (lines[0] or lines[1])[-1].entry not in top.form.outward:
@@ -207,13 +213,15 @@ def _between(points: Mapping[int, complex], first: Capsule, second: Capsule) -> 
     outset = [push[line[-1]] if line else 0 for push, line in zip(pushes, lines)]
     apart = unit(outset[0] - outset[1] if forked else starts[0] - starts[1])
     middles = unit(first.start + first.end - second.start - second.end)
-    apart = middles if (middles / apart).real > 0.3 else apart  # unless they have passed each other
-    growing = [
-        block
+    ways = [apart, middles] if (middles / apart).real > 0.3 else [apart]  # unless they have passed each other
+    gains = {
+        block: min(side * (heading / way).real for way in ways)
         for capsule, push, side in zip((first, second), pushes, (1, -1))
         for block, heading in push.items()
         # A node moves with its own block, but a line or a loop only gets larger.
-        if (block is not capsule.block or len(capsule.vertices) == 1 < len(block.vertices))
-        and side * (heading / apart).real > 0.2
-    ]
-    return growing if growing and forked else [*growing, top]
+        if block is not capsule.block or len(capsule.vertices) == 1 < len(block.vertices)
+    }
+    gains |= {} if forked else {top: 1}
+    # Lines grow before loops do, so that loops keep one size.
+    bridges = [block for block, gain in gains.items() if gain > 0.6 and not block.round]
+    return bridges or [block for block, gain in gains.items() if gain > 0.2] or [top]

@@ -31,7 +31,7 @@ class String(NamedTuple):
 
 
 def threaded(graph: Graph, legs: Sequence[int]) -> Drawing | None:
-    """None unless each leg has one line, that leads to another leg. None too if lines must cross, or if the beads find no room."""
+    """None unless each leg has one line that leads to another leg, no lines cross, and the beads find room."""
     near = neighbours(edge[:2] for edge in graph.edges)
     if any(len(near.get(leg, ())) != 1 for leg in legs):
         return None

@@ -6,7 +6,7 @@ from cmath import phase, rect
 from collections.abc import Iterator, Sequence
 from functools import lru_cache
 from itertools import islice, pairwise
-from math import pi, tan
+from math import pi, radians, tan
 
 from wickery_render.layout.graph import LIGHT, THROUGH, Edge, Form, Graph, Room, bundles
 from wickery_render.layout.inside import at_least, fill, spread
@@ -72,7 +72,7 @@ def round_form(
 def _bubble(graph: Graph) -> Form:
     """Two vertices and the lines between them."""
     room, numbers = graph.room, bundles(graph.edges)[0, 1]
-    widest = pi / 2
+    widest = radians(68) if room.width else pi / 2  # a double line would merge with the outline of a node
     if len(numbers) == 2 and [graph.edges[number].rank for number in numbers] == [THROUGH, LIGHT]:
         bends, thickness = [0, widest], tan(widest / 2)
     else:
@@ -80,7 +80,7 @@ def _bubble(graph: Graph) -> Form:
         bends, thickness = spread(widest, -widest, len(numbers)), 2 * tan(widest / 2)
     radius = max(
         1.35 * room.loop,
-        (sum(graph.radii) + room.step + 2 * room.width) / 2,
+        (sum(graph.radii) + room.step + 2.5 * room.width) / 2,
         max(room.lens, 0.6 * room.step) * (len(numbers) - 1) / thickness,
     )
     signed = {number: bend if graph.edges[number].u == 0 else -bend for number, bend in zip(numbers, bends)}

@@ -141,6 +141,11 @@ def _bends(
             seen = side * phase((points[v] - points[w]) / (points[u] - points[w]))
             if seen > 0 and not (pair(u, w) in arcs and pair(v, w) in arcs and seen < pi / 2):
                 widest = min(widest, 0.55 * (pi - seen))
+        for a, b in (edge for edge, numbers in lines.items() if numbers[1:] and not {u, v} & set(edge)):
+            # Two lenses that face each other share the room between them.
+            facing = (points[a] + points[b] - points[u] - points[v]) / (points[v] - points[u])
+            if side * facing.imag > abs(facing.real):
+                widest = min(widest, 2 * atan(0.36 * side * facing.imag))
         return widest
 
     for (u, v), numbers in lines.items():

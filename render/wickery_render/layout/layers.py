@@ -2,18 +2,27 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
-from itertools import combinations
+from collections.abc import Iterator, Sequence
+from itertools import chain, combinations
+from typing import NamedTuple
 
 from wickery.algebra.term import DIRECTION, SUMMED, Index
 from wickery.diagram import Node, Shape
 from wickery.notation.symbols import range_latex
-from wickery_render.layout.arcs import Arc, Route, joining, rounded
+from wickery_render.layout.arcs import Arc, Route, backwards, rounded
 from wickery_render.layout.indices import closed_loops, free_in, indices_latex, slots_of, symbol_of, tensor_of
 from wickery_render.layout.labels import Perch, beside, round_node
 from wickery_render.layout.sketch import Sketch
 from wickery_render.layout.tracks import tracks
 from wickery_render.style import direction_pen
+
+
+class End(NamedTuple):
+    """Where a neuron's strand meets a weight, a bias or an input."""
+
+    at: complex
+    side: int  # 1 on the right of the factor, and -1 on its left
+    name: str
 
 
 def _layer(node: Node) -> int | None:
@@ -33,6 +42,11 @@ def is_unrolled(shape: Shape) -> bool:
 def _input(node: Node) -> Index | None:
     """The neuron that a weight reads."""
     return slots_of(node)[1] if tensor_of(node).name == "W" else None
+
+
+def _neurons(node: Node) -> list[tuple[int, Index]]:
+    """Its neuron on the right (1), and for a weight that on the left (-1)."""
+    return list(zip((1, -1) if _input(node) else (1,), slots_of(node)))
 
 
 def _rows(shape: Shape) -> list[float]:
@@ -83,94 +97,98 @@ def _stacked(roots: Sequence[int], sources: Sequence[Sequence[int]]) -> list[flo
 
 def draw_layers(sketch: Sketch, shape: Shape) -> None:
     style, nodes = sketch.style, shape.nodes
-    half, corner = 0.6 * style.spacing, style.spacing
     heights = [0.46 * style.unit * row for row in _rows(shape)]
     layers = [_layer(node) or 0 for node in nodes]
-    meetings: dict[Index, list[tuple[int, int]]] = {}  # a node, and 1 for its right side or -1 for its left
-    for number, node in enumerate(nodes):
-        for index, side in ((slots_of(node)[0], 1), (_input(node), -1)):
-            if index and index.kind == SUMMED:
-                meetings.setdefault(index, []).append((number, side))
-    forks = {
-        layers[k] - (side < 0)
-        for met in meetings.values()
-        for k, side in met
-        if heights[k] != heights[met[0][0]]
-    }
+    sides = [(k, side, index) for k, node in enumerate(nodes) for side, index in _neurons(node)]
+    meetings: dict[Index, list[tuple[int, int]]] = {}
+    for number, side, index in sides:
+        if index.kind == SUMMED:
+            meetings.setdefault(index, []).append((number, side))
+    neuron_layers = {index: layers[met[0][0]] - (met[0][1] < 0) for index, met in meetings.items()}
+    forks = {neuron_layers[index] for index, met in meetings.items() if len({heights[k] for k, _ in met}) > 1}
 
-    # Each layer is a column, wide enough for the tracks of its pairings.
-    columns, x = {0: (0.0, 0.0)}, 0.0
-    ends: dict[tuple[int, int], complex] = {
-        (k, 1): 1j * heights[k] for k in range(len(nodes)) if not layers[k]
-    }
-    names = {k: f"x{count}" for count, (k, _) in enumerate(ends, 1)}
+    ends: dict[tuple[int, int], End] = {}
+    for count, number in enumerate((k for k, layer in enumerate(layers) if not layer), 1):
+        name = f"x{count}"
+        ends[number, 1] = End(sketch.pin(name, 1j * heights[number]), 1, name)
+        sketch.disc(name, style.dot_radius, "dot")
+        text = f"{symbol_of(nodes[number], style)}_{{{indices_latex(free_in(nodes[number]), style)}}}"
+        sketch.note(text, round_node(sketch.points[name], style.dot_radius, [], -1), name)
+    lefts, rights, x = {}, {0: 0.0}, 0.0
     rims: dict[Index, list[Route]] = {}
-    for layer in range(min(filter(None, layers)), max(layers) + 1):
-        lines = {k: line.ends for k, line in enumerate(shape.lines) if layers[line.ends[0]] == layer}
-        levels = tracks([(heights[u], heights[v]) for u, v in lines.values()])
-        pitch, count = 2 * half + 2 * corner, max(levels, default=1)
-        x += style.unit * (0.6 if layer - 1 in forks else 0.2)
-        columns[layer] = x, (x := x + pitch * max(2, count) + corner)
-        for (number, (u, v)), level in zip(lines.items(), levels):
-            name = names[u] = names[v] = f"line{number + 1}"
-            middle = complex(
-                sum(columns[layer]) / 2 + pitch * ((count + 1) / 2 - level), (heights[u] + heights[v]) / 2
-            )
-            shift = sketch.pin(name, middle) - middle
-            derived = [index.number for index in tensor_of(nodes[u]).indices if index.kind == DIRECTION]
-            for side in (1, -1) if _input(nodes[u]) else (1,):
-                track = middle.real + shift.real + side * half
-                corners = [complex(track, heights[k] + shift.imag) for k in (u, v)]
-                ends[u, side], ends[v, side] = (point + side * corner for point in corners)
-                route = rounded([ends[u, side], *corners, ends[v, side]], corner)
-                sketch.wire(route, direction_pen(derived[0]) if derived else "strand", name, name)
-                rims.setdefault(slots_of(nodes[u])[side < 0], []).append(route)
+    for layer in range(1, max(layers) + 2):
+        lefts[layer] = x + style.unit * (0.65 if layer - 1 in forks else 0.25)
+        lines = [number for number, line in enumerate(shape.lines) if layers[line.ends[0]] == layer]
+        rights[layer] = x = _draw_column(sketch, shape, lines, heights, lefts[layer], ends, rims)
 
-    for met in meetings.values():
-        layer = layers[met[0][0]] - (met[0][1] < 0)
-        edges = {1: columns.get(layer, (0, 0))[1], -1: columns.get(layer + 1, (x + 0.6 * style.unit,) * 2)[0]}
-        _draw_neuron(sketch, [(ends[end], end[1], names[end[0]]) for end in met], edges)
-    for number, node in enumerate(nodes):
-        for index, side in ((slots_of(node)[0], 1), (_input(node), -1)):
-            if index and index.kind != SUMMED and layers[number]:
-                tip = complex(columns[layers[number]][side > 0] + side * 2, ends[number, side].imag)
-                sketch.wire((Arc(ends[number, side], tip),), "strand", names[number], names[number])
-                sketch.note(indices_latex([index], style), round_node(tip, 0, [], side), names[number])
-        if not layers[number]:
-            at = sketch.pin(names[number], ends[number, 1])
-            sketch.disc(names[number], style.dot_radius, "dot")
-            text = f"{symbol_of(node, style)}_{{{indices_latex(free_in(node), style)}}}"
-            sketch.note(text, round_node(at, style.dot_radius, [], -1), names[number])
+    for index, met in meetings.items():
+        layer = neuron_layers[index]
+        _draw_neuron(sketch, [ends[end] for end in met], rights[layer], lefts[layer + 1])
+    for number, side, index in sides:
+        if index.kind != SUMMED and layers[number]:
+            at, _, name = ends[number, side]
+            tip = complex((rights if side > 0 else lefts)[layers[number]] + 2 * side, at.imag)
+            sketch.wire((Arc(at, tip),), "strand", name, name)
+            sketch.note(indices_latex([index], style), round_node(tip, 0, [], side), name)
     for loop in closed_loops(shape):
-        points = [ends[end] for index in loop for end in meetings[index]]
-        top = max(point.imag for point in points)
-        upper = [point.real for point in points if point.imag == top]
-        perches = (
-            [Perch(sum(points) / len(points))]
-            if len(points) == 4 and top - min(p.imag for p in points) < 0.5 * style.unit
-            else []
-        )
-        perches += [Perch(complex(sum(upper) / len(upper), top), -1j)] if len(upper) > 1 else []
-        perches += beside([route for index in loop for route in rims.get(index, ())])
+        points = [ends[end].at for index in loop for end in meetings[index]]
+        perches = chain(_inside(points, 0.5 * style.unit), beside([r for i in loop for r in rims.get(i, ())]))
         sketch.note(range_latex(loop[0].name, style.symbols), perches, pen="loop label")
 
 
-def _draw_neuron(sketch: Sketch, met: Sequence[tuple[complex, int, str]], edges: dict[int, float]) -> None:
-    """Join the weights that feed a neuron and those that read it. `edges` are those of their columns."""
-    if len(met) == 2 and met[0][0].imag == met[1][0].imag:
-        sketch.wire((Arc(met[0][0], met[1][0]),), "strand", met[0][2], met[1][2])
+def _draw_column(
+    sketch: Sketch,
+    shape: Shape,
+    lines: Sequence[int],
+    heights: Sequence[float],
+    left: float,
+    ends: dict[tuple[int, int], End],
+    rims: dict[Index, list[Route]],
+) -> float:
+    """One layer's pairings, each upright on a track. Adds to `ends` and `rims`, and gives the right edge."""
+    half, corner = 0.6 * sketch.style.spacing, sketch.style.spacing
+    pairs = [shape.lines[number].ends for number in lines]
+    levels = tracks([(heights[u], heights[v]) for u, v in pairs])
+    pitch, count = 2 * half + 3 * corner, max(levels, default=1)
+    width = pitch * max(2, count) - corner / 2
+    for number, (u, v), level in zip(lines, pairs, levels):
+        name = f"line{number + 1}"
+        middle = complex(left + width / 2 + pitch * ((count + 1) / 2 - level), (heights[u] + heights[v]) / 2)
+        at = sketch.pin(name, middle)
+        derived = [index.number for index in tensor_of(shape.nodes[u]).indices if index.kind == DIRECTION]
+        for side, index in _neurons(shape.nodes[u]):
+            corners = [at + complex(side * half, heights[k] - middle.imag) for k in (u, v)]
+            ends[u, side], ends[v, side] = (End(point + side * corner, side, name) for point in corners)
+            route = rounded([ends[u, side].at, *corners, ends[v, side].at], corner)
+            sketch.wire(route, direction_pen(derived[0]) if derived else "strand", name, name)
+            # Its inside is on its left when it runs downwards on the right of its track.
+            rims.setdefault(index, []).append(
+                route if side * (heights[u] - heights[v]) > 0 else backwards(route)
+            )
+    return left + width
+
+
+def _inside(points: Sequence[complex], pitch: float) -> Iterator[Perch]:
+    """For the mark of a loop through these points: just below its top row, if it runs along that."""
+    top = max(point.imag for point in points)
+    if len(upper := [point.real for point in points if point.imag == top]) > 1:
+        below = max((point.imag for point in points if point.imag < top), default=top)
+        yield Perch(complex(sum(upper) / len(upper), top - min(top - below, pitch) / 2))
+
+
+def _draw_neuron(sketch: Sketch, met: Sequence[End], left: float, right: float) -> None:
+    """Join the weights that feed a neuron and those that read it, between the edges of their columns."""
+    corner, heights = sketch.style.spacing, [end.at.imag for end in met]
+    readers = [end.at.imag for end in met if end.side < 0]
+    if len(met) == 2 and (heights[0] == heights[1] or len(readers) != 1):
+        first, second = met
+        bend = [complex((left + right) / 2, y) for y in heights] * (heights[0] != heights[1])
+        sketch.wire(rounded([first.at, *bend, second.at], corner), "strand", first.name, second.name)
         return
-    sides = {side for _, side, _ in met}
-    readers = [at.imag for at, side, _ in met if side < 0]
-    if len(readers) == 1:
-        hub = complex(edges[-1], readers[0])
-    else:
-        heights = [at.imag for at, _, _ in met]
-        hub = complex((edges[1] + edges[-1]) / 2, (min(heights) + max(heights)) / 2)
+    y = readers[0] if len(readers) == 1 else (min(heights) + max(heights)) / 2
+    hub = complex((left + right) / 2 if len(readers) > 1 else right - 2, y)
     for at, side, name in met:
-        edge = complex(edges[side], at.imag)
-        heading = side if len(sides) > 1 or at.imag == hub.imag else 1j if at.imag < hub.imag else -1j
-        curve = joining(edge, side, hub, heading) if abs(hub - edge) > 1e-6 else ()
-        sketch.wire((Arc(at, edge), *curve), "strand", name, "")
+        bend = [complex(left + 1 if side > 0 else right - 1, at.imag)] * (at.imag != y)
+        sketch.wire(rounded([at, *bend, hub], 2 * corner), "strand", name)
     if len(met) != 2:
         sketch.junction(hub)

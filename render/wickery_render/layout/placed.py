@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 from wickery_render.layout.arcs import Route, along, backwards, length, refitted, unit
-from wickery_render.layout.assemble import Drawing
+from wickery_render.layout.drawing import Drawing
 from wickery_render.layout.graph import Graph
 from wickery_render.layout.labels import Perch, round_node
 from wickery_render.layout.sketch import Sketch

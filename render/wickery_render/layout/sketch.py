@@ -37,19 +37,27 @@ def box_size(latex: str, style: Style) -> complex:
     return complex(max(side, width + 2 * PADDING), max(side, height + depth + 2 * PADDING))
 
 
-def _stacked(rows: Sequence[str], style: Style) -> list[Label]:
+def _stacked(rows: Sequence[str], size: float) -> list[Label]:
     """One above the other, centred on 0."""
-    heights = [sum(measure(row, style.label_size)[1:]) + 1.5 for row in rows]
+    heights = [sum(measure(row, size)[1:]) + 1.5 for row in rows]
     tops = accumulate(heights, sub, initial=sum(heights) / 2)
-    return [
-        centred((0, top - height / 2), row, style.label_size) for row, top, height in zip(rows, tops, heights)
-    ]
+    return [centred((0, top - height / 2), row, size) for row, top, height in zip(rows, tops, heights)]
+
+
+def _radius(labels: Sequence[Label]) -> float:
+    corners = (hypot(box.right, max(box.top, -box.bottom)) for box in map(label_bounds, labels))
+    return max(corners, default=-PADDING) + 0.35 * PADDING
+
+
+def _inscription(rows: Sequence[str], style: Style) -> list[Label]:
+    """What would make a disc as large as a blob is set a size smaller."""
+    labels = _stacked(rows, style.label_size)
+    return labels if _radius(labels) < 0.95 * style.blob_radius else _stacked(rows, 0.875 * style.label_size)
 
 
 def disc_radius(rows: Sequence[str], least: float, style: Style) -> float:
     """Of a disc that holds these rows of text."""
-    boxes = map(label_bounds, _stacked(rows, style))
-    return max([least, *(hypot(box.right, max(box.top, -box.bottom)) + PADDING / 2 for box in boxes)])
+    return max(least, _radius(_inscription(rows, style)))
 
 
 class Sketch:
@@ -74,18 +82,18 @@ class Sketch:
 
     def disc(self, name: str, radius: float, pen: str, rows: Sequence[str] = ()) -> None:
         self.nodes.append(Disc(xy(self.points[name]), radius, pen, name))
-        self._inscribe(name, rows)
+        self._inscribe(name, _inscription(rows, self.style))
 
     def box(self, name: str, latex: str) -> None:
         self.nodes.append(Box(xy(self.points[name]), *xy(box_size(latex, self.style)), "tensor", name))
-        self._inscribe(name, [latex])
+        self._inscribe(name, _stacked([latex], self.style.label_size))
 
     def junction(self, at: complex) -> None:
         """A small dot, where an index branches or ends."""
         self.nodes.append(Disc(xy(at), 0.75 * self.style.dot_radius))
 
-    def _inscribe(self, name: str, rows: Sequence[str]) -> None:
-        for label in _stacked(rows, self.style):
+    def _inscribe(self, name: str, labels: Sequence[Label]) -> None:
+        for label in labels:
             self.texts.append(label._replace(at=xy(self.points[name] + complex(*label.at)), anchor=name))
 
     def text(self, at: complex, latex: str, size: float, anchor: str = "") -> None:
