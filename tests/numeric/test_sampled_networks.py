@@ -98,6 +98,12 @@ def test_free_samples_are_axes_in_the_order_typed():
     assert whole.mean[1, 0] == pytest.approx(simulate("Cov[z[0,1]^2, z@2[0,0]^2]", RELU, networks=500).mean)
 
 
+def test_free_neurons_are_sampled_for_each_way_to_coincide():
+    measured = simulate("E[z[i,a] z[j,a] z[0,a]^2]", Network(1, "linear", [1, 2], width=3))
+    assert [tuple(case.values()) for case in measured.cases] == [(0, 0), (0, 1), (1, 0), (1, 1), (1, 2)]
+    assert (abs(measured.mean - np.outer([3, 0, 0, 1, 0], [1, 16])) < 4 * measured.error).all()
+
+
 def test_constants_sums_and_traces():
     network = Network(2, "tanh", INPUTS, cw=2, cb=0, width=5)
     assert simulate("sum[a](K@1[a,a]) + n N", network).mean == pytest.approx(1.25 + 0.8125 + 10)
@@ -142,7 +148,8 @@ def test_progress_is_reported_up_to_the_last_network():
 
 def test_it_loads_none_of_the_algebra_that_it_is_to_test():
     script = (
-        "import sys, wickery as wk; wk.simulate('G1[0,0]', wk.Network(2, 'tanh', [1], 1, 0), width=2, networks=10);"
+        "import sys, wickery as wk;"
+        "wk.simulate('G1[0,0]', wk.Network(2, 'tanh', [1], 1, 0), width=2, networks=10);"
         "print(*sys.modules)"
     )
     loaded = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True, check=True).stdout
@@ -155,7 +162,9 @@ def test_it_loads_none_of_the_algebra_that_it_is_to_test():
     [
         ("E[z[0,7]^2]", {}, "no sample 7"),
         ("z[0,0]", {}, "differs from one network"),
-        ("E[z[i,0]^2]", {}, "neuron i is free"),
+        ("E[z[i,i]^2]", {}, "both a neuron and a sample"),
+        ("E[W@1[0,j]^2]", {}, "free component"),
+        ("E[perms[a,b](z[0,a] z[1,b])]", {}, "perms"),
         ("E[f(z[0,0])]", {}, "symbolic"),
         ("E[z@0[0,0]]", {}, "no layer 0"),
         ("E[H[0,0;0]]", {}, "takes 2 or 4 indices"),

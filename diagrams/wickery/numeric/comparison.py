@@ -15,7 +15,7 @@ from wickery.notation.parser import parse
 from wickery.notation.spelling import spell_latex
 from wickery.numeric.evaluate import evaluate
 from wickery.numeric.network import Network, Width, read_widths
-from wickery.numeric.sampling.reader import free_samples
+from wickery.numeric.sampling.indices import free_indices
 from wickery.numeric.simulate import NETWORKS, Simulation, simulate, with_error
 from wickery.numeric.tables import aligned
 from wickery.plot import Panel, Plot, Series
@@ -108,10 +108,10 @@ def compare(
     Without `widths`, the network's is halved up to three times. Unequal layers keep their ratios. Without
     `order`, the series goes one past its leading order, if that term exists.
     """
-    if free := free_samples(parse(question), network.layers):
+    if free := list(free_indices(parse(question), network.layers).ranges):
         raise WickeryError(
-            f"The sample {free[0]} is free, but a comparison by width is of one number.",
-            fix="Name the samples by number, as in V[0,0,1,1].",
+            f"The index {free[0]} is free, but a comparison by width is of one number.",
+            fix="Give neurons and samples by number, as in H[0,0;0,1].",
         )
     family = at_widths(network, widths)
     series = _series(question, network, order)

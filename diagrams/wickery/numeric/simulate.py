@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from concurrent.futures import Executor
 from dataclasses import dataclass
+from itertools import product
 from typing import Any
 
 import numpy as np
@@ -16,7 +17,9 @@ from wickery.numeric.formula import Floats
 from wickery.numeric.network import Network, Width
 from wickery.numeric.sampling.estimate import GROUPS, Moment, estimates, standard_errors
 from wickery.numeric.sampling.experiment import Design, blueprint, design, prepare, weight_bytes
-from wickery.numeric.sampling.reader import Reader, free_samples
+from wickery.numeric.sampling.indices import free_indices
+from wickery.numeric.sampling.reader import Reader
+from wickery.numeric.tables import aligned
 
 NETWORKS = 10_000
 FEWEST_NETWORKS = 10
@@ -29,12 +32,16 @@ CAUTION = (
 
 @dataclass(frozen=True, eq=False)
 class Simulation:
-    """An unbiased estimate and its standard error: numbers, or arrays with an axis for each free sample."""
+    """An unbiased estimate and its standard error: numbers, or arrays with an axis for each of `indices`.
+
+    Those are the free samples. Free neurons add one axis in front, for the `cases` of which ones are equal.
+    """
 
     question: str
     mean: Any
     error: Any
     indices: tuple[str, ...]
+    cases: tuple[dict[str, int], ...]
     network: Network
     networks: int
     seed: int
@@ -53,6 +60,7 @@ class Simulation:
             "mean": np.asarray(self.mean).tolist(),
             "error": np.asarray(self.error).tolist(),
             "indices": list(self.indices),
+            "cases": list(self.cases),
             "width": self.network.n,
             "networks": self.networks,
             "seed": self.seed,
@@ -62,15 +70,15 @@ class Simulation:
 
     def lines(self) -> list[str]:
         mean, error = np.asarray(self.mean), np.asarray(self.error)
+        if not mean.ndim:
+            return [f"{self.question} = {with_error(self.mean, self.error)}"]
+        cases = self.cases or ({},)
+        places = product(cases, product(range(len(self.network.inputs)), repeat=len(self.indices)))
         rows = [
-            "".join(f"{name}={k}  " for name, k in zip(self.indices, at)) + with_error(mean[at], error[at])
-            for at in np.ndindex(mean.shape)
+            [*map(str, (*case.values(), *samples)), with_error(*measured)]
+            for (case, samples), *measured in zip(places, mean.flat, error.flat)
         ]
-        return (
-            [self.question, *(f"  {row}" for row in rows)]
-            if self.indices
-            else [f"{self.question} = {rows[0]}"]
-        )
+        return [self.question, *aligned([[*cases[0], *self.indices, "sampled"], *rows])]
 
     def __repr__(self) -> str:
         return "\n".join([*self.lines(), *self.cautions, "", *self.conventions()])
@@ -109,15 +117,13 @@ def simulate(
     tree, top = parse(question), network.layers
     network.width(1)
     check_run(networks, seed, FEWEST_NETWORKS)
-    reader, free = Reader(network), free_samples(tree, top)
+    reader, free = Reader(network), free_indices(tree, top)
     try:
         plan = design(list(reader.entries(tree, top, free)))
     except OverflowError:
         raise WickeryError("A constant in this is too large for floating point.") from None
     groups = min(GROUPS, networks)
-    check_run(
-        networks, seed, 2 + max((len(product) for entry in plan.entries for product in entry), default=0)
-    )
+    check_run(networks, seed, 2 + max((len(term) for entry in plan.entries for term in entry), default=0))
 
     means = _group_means(plan, reader, networks, groups, seed, executor) if plan.fields else {}
     with np.errstate(all="ignore"):
@@ -129,10 +135,11 @@ def simulate(
             fix="Use a smaller depth, smaller inputs or a smaller --cw.",
         )
     cautions = [CAUTION] * (effective < FEWEST_GROUPS)
-    shape = (len(network.inputs),) * len(free)
-    mean, error = (array.reshape(shape) if free else float(array[0]) for array in (values[:, 0], errors))
+    cases = tuple(case for case in free.cases if case)
+    shape = (len(cases),) * bool(cases) + (len(network.inputs),) * len(free.samples)
+    mean, error = (array.reshape(shape) if shape else float(array[0]) for array in (values[:, 0], errors))
     return Simulation(
-        spell(tree), mean, error, tuple(free), network, int(networks), int(seed), tuple(cautions)
+        spell(tree), mean, error, free.samples, cases, network, int(networks), int(seed), tuple(cautions)
     )
 
 

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 from dataclasses import replace
+from typing import NamedTuple
 
 from wickery.errors import WickeryError
 from wickery.notation.syntax import (
@@ -25,6 +26,7 @@ from wickery.numeric.sampling.observables import fresh
 
 SAMPLES = -1  # an index ranges over these, or over a layer's neurons, where layer 0 is the input
 MAX_POWER = 100
+MAX_CASES = 5000
 
 
 def layer_of(label: str, top: int) -> int:
@@ -85,6 +87,46 @@ def ranges_of(name: str | int, body: Syntax, top: int, outer: dict[str, int]) ->
     return own or found | {
         outer[other] for other in tied - {name} if isinstance(other, str) and other in outer
     }
+
+
+def numbered_neurons(node: Syntax, top: int) -> set[int]:
+    return {slot.name for slot, kind in uses(node, top) if isinstance(slot.name, int) and kind != SAMPLES}
+
+
+class Free(NamedTuple):
+    """A question's free indices, in order of first appearance."""
+
+    ranges: dict[str, int]
+    cases: list[dict[str, int]]  # the neurons numbered, once for each way in which they can coincide
+
+    @property
+    def samples(self) -> tuple[str, ...]:
+        return tuple(name for name, over in self.ranges.items() if over == SAMPLES)
+
+
+def free_indices(tree: Syntax, top: int) -> Free:
+    slots = {slot.name: slot for slot, _ in uses(tree, top) if isinstance(slot.name, str)}
+    numbered = numbered_neurons(tree, top)
+    free = Free({}, [{}])
+    for name, slot in slots.items():
+        found = ranges_of(name, tree, top, {}) or {top}
+        if 0 in found:
+            fix = "Give it a number, or sum over it."
+            raise WickeryError(f"The index {name} is a free component of the input.", slot.place, fix)
+        if SAMPLES in found and len(found) > 1:
+            raise WickeryError(f"The index {name} is both a neuron and a sample.", slot.place, "Rename one.")
+        free.ranges[name] = max(found)
+        if SAMPLES not in found:
+            free.cases[:] = [
+                case | {name: neuron}
+                for case in free.cases
+                for taken in [numbered | set(case.values())]
+                for neuron in [*sorted(taken), max(taken, default=-1) + 1]
+            ]
+        if len(free.cases) > MAX_CASES:
+            cause = f"The free neurons can coincide in more than {MAX_CASES:,} ways, which is the limit."
+            raise WickeryError(cause, slot.place, "Give some of them numbers, as in z[0,a] z[1,a].")
+    return free
 
 
 def _without_sums(node: Syntax) -> Syntax:

@@ -23,7 +23,7 @@ from wickery.notation.syntax import (
 from wickery.numeric.network import Network
 from wickery.numeric.sampling import indices
 from wickery.numeric.sampling import observables as obs
-from wickery.numeric.sampling.indices import SAMPLES
+from wickery.numeric.sampling.indices import SAMPLES, Free
 from wickery.numeric.sampling.limit import Limit
 from wickery.numeric.sampling.names import definition, signature
 from wickery.numeric.sampling.observables import PREACTIVATION, Field, Monomial, Polynomial
@@ -43,31 +43,18 @@ class Scope:
         return replace(self, values={**self.values, name: value}, ranges={**self.ranges, name: over})
 
 
-def free_samples(tree: Syntax, top: int) -> list[str]:
-    """The free indices, in order of first appearance. Each is an axis of the result."""
-    slots = {slot.name: slot for slot, _ in indices.uses(tree, top) if isinstance(slot.name, str)}
-    for name, slot in slots.items():
-        if indices.ranges_of(name, tree, top, {}) != {SAMPLES}:
-            raise WickeryError(
-                f"The neuron {name} is free, so there is no one number to sample.",
-                slot.place,
-                f"Name neurons by number, as in z[0,0] z[1,0], or sum over them with sum[{name}](...).",
-            )
-    return list(slots)
-
-
 class Reader:
     def __init__(self, network: Network) -> None:
         self.network, self.limit = network, Limit(network)
         self.steps = count()
 
-    def entries(self, tree: Syntax, top: int, free: list[str]) -> Iterator[Polynomial]:
-        """The polynomial for each choice of the free samples."""
+    def entries(self, tree: Syntax, top: int, free: Free) -> Iterator[Polynomial]:
+        """The polynomial for each case of the free neurons and each choice of the free samples."""
         samples = range(len(self.network.inputs))
-        if len(samples) ** len(free) > obs.MAX_TERMS:
+        if len(free.cases) * len(samples) ** len(free.samples) > obs.MAX_TERMS:
             raise obs.too_many_terms()
-        for values in product(samples, repeat=len(free)):
-            yield self.read(tree, Scope(top, dict(zip(free, values)), dict.fromkeys(free, SAMPLES)))
+        for case, rows in product(free.cases, product(samples, repeat=len(free.samples))):
+            yield self.read(tree, Scope(top, case | dict(zip(free.samples, rows)), free.ranges))
 
     def read(self, node: Syntax, scope: Scope) -> Polynomial:
         if next(self.steps) > MAX_STEPS:
@@ -148,11 +135,7 @@ class Reader:
         if over > 0 and size == self.size(over) and not scope.average:
             # Outside the averages, all the neurons that have not been named yet are alike.
             named = {v for other, v in scope.values.items() if scope.ranges[other] > 0}
-            named |= {
-                s.name
-                for s, kind in indices.uses(rest, scope.top)
-                if isinstance(s.name, int) and kind != SAMPLES
-            }
+            named |= indices.numbered_neurons(rest, scope.top)
             choices = [(1, value) for value in sorted(named)] + [
                 (size - len(named), max(named, default=0) + 1)
             ]
