@@ -79,7 +79,7 @@ def test_brackets_cross_in_all_but_the_catalan_number_of_contractions():
 def test_legs_keep_their_corners_throughout_a_sum():
     for scene in scenes(wk.expand("<z[a] z[b] z[c] z[d]>", action=QUARTIC, vertices=2)):
         corners = {label.latex: (label.at[0] > 0, label.at[1] > 0) for label in of_kind(scene, Label)}
-        assert corners == {"z_{a}": (0, 1), "z_{b}": (0, 0), "z_{c}": (1, 0), "z_{d}": (1, 1)}
+        assert corners == {"z_{a}": (0, 1), "z_{b}": (1, 1), "z_{c}": (1, 0), "z_{d}": (0, 0)}
 
 
 def test_two_legs_lie_on_the_axis_left_and_right():

@@ -32,11 +32,13 @@ def branch_out(graph: Graph, legs: Sequence[int]) -> Drawing:
     for part in _parts(graph):
         edges = [number for number, edge in enumerate(graph.edges) if edge.u in part]
         ends = [leg for leg in legs if leg in part]
-        if len(ends) > 2:
-            ends = backbone(graph, edges, ends)
-            if any(_encloses(block, legs) for block in rooted(graph, edges, ends).walk()):
-                return arrange(graph, clear_order(graph, legs))
-        pieces.append(_piece(graph, part, ends))
+        if len(ends) < 3:
+            pieces.append(_piece(graph, part, ends))
+            continue
+        root = rooted(graph, edges, backbone(graph, edges, ends))
+        if any(_encloses(block, legs) for block in root.walk()):
+            return arrange(graph, clear_order(graph, legs))
+        pieces.append(_adrift(graph, root) if root.exit is None else assemble(graph, root))
     return side_by_side(pieces)
 
 
@@ -76,18 +78,25 @@ def _piece(graph: Graph, part: list[int], ends: list[int]) -> Drawing:
         room = Capsule(-flag, 0 if ends else flag, graph.radii[part[0]], frozenset(part), Block([], part))
         return Drawing({part[0]: 0}, {}, [room])
     root = rooted(graph, edges, ends)
-    drawing = assemble(graph, root)
-    if ends:
-        return drawing
-    drawing = _upright(graph, drawing, root)
-    box = extent(drawing)
-    return moved(drawing, 1, -1j * (box[1] + box[3]) / 2)
+    return assemble(graph, root) if ends else _adrift(graph, root)
+
+
+def _adrift(graph: Graph, root: Block) -> Drawing:
+    """A piece that no legs hold level: upright, and centred on the axis."""
+    if len(root.vertices) == 1 and not root.children:
+        root.growth = 1.25  # a lone loop is as large as one with two vertices
+        drawing = moved(assemble(graph, root), 1j, 0)
+    else:
+        drawing = _upright(graph, assemble(graph, root), root)
+    if root.entry is not None and root.entry in root.children and not root.round:  # a hub
+        return moved(drawing, 1, -1j * drawing.points[root.entry].imag)
+    # Labels must not push a loop off the axis.
+    _, bottom, _, top = extent(drawing._replace(capsules=[c for c in drawing.capsules if not c.flag]))
+    return moved(drawing, 1, -1j * (bottom + top) / 2)
 
 
 def _upright(graph: Graph, drawing: Drawing, root: Block) -> Drawing:
     """Turn a piece without legs so that it has a mirror line upright or level, and lies low."""
-    if len(root.vertices) == 1 and not root.children:
-        return moved(drawing, 1j, 0)
     count = 2 * max(len(root.form.outward), 1 + max(map(len, root.children.values()), default=0))
     count = count * 4 // gcd(count, 4)
     marks = [arc.at(0.5) for route in drawing.routes.values() for arc in route] + [*drawing.points.values()]

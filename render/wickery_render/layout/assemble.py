@@ -115,7 +115,7 @@ def _place(
             if flag := graph.flags.get(vertex):
                 outward = turned(form.outward[vertex]) if vertex in form.outward else unit(point - moved(0))
                 point += outward * (graph.radii[vertex] + flag)
-                drawing.capsules.append(Capsule(point, point, flag, frozenset([vertex]), block))
+                drawing.capsules.append(Capsule(point, point, flag, frozenset([vertex]), block, True))
 
 
 def _opening(span: float, row: Sequence[bool], width: float) -> float:

@@ -21,6 +21,7 @@ class Capsule(NamedTuple):
     radius: float
     vertices: frozenset[int]  # things that share one are kept apart by their angles
     block: Block
+    flag: bool = False  # for a label
 
 
 class Drawing(NamedTuple):
@@ -96,8 +97,6 @@ def side_by_side(drawings: Sequence[Drawing]) -> Drawing:
 
 def in_rows(drawings: Sequence[Drawing]) -> Drawing:
     """Largest first, in centred rows."""
-    if len(drawings) == 1:
-        return drawings[0]
     rows: list[list[Drawing]] = [[]]
     width = 0.0
     for drawing in sorted(drawings, key=lambda drawing: -len(drawing.routes)):
@@ -107,6 +106,8 @@ def in_rows(drawings: Sequence[Drawing]) -> Drawing:
             rows.append([])
             width = box[2] - box[0] + APART
         rows[-1].append(drawing)
+    if len(rows) == 1:
+        return side_by_side(rows[0])
     placed, bottom = [], 0.0
     for row in map(side_by_side, rows):
         box = extent(row)

@@ -4,28 +4,23 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
 
-from wickery.algebra.presentation import Names
-from wickery.diagram import Node, Shape
-from wickery.notation.symbols import index_latex, range_latex, side_by_side
+from wickery.diagram import Shape
+from wickery.notation.symbols import range_latex
 from wickery_render.layout.arcs import Route, along, backwards
 from wickery_render.layout.arrange import arrange
 from wickery_render.layout.graph import LIGHT, SOLID, THROUGH, Edge, Graph, Room
 from wickery_render.layout.indices import (
     closed_loops,
-    factors_latex,
     free_in,
-    has_several_fields,
-    indices_latex,
     is_matrix,
-    names_of,
     summed_in,
-    symbol_of,
 )
 from wickery_render.layout.labels import Perch, beside, near_start
 from wickery_render.layout.placed import Placed, numbered, pinned
 from wickery_render.layout.planar import neighbours, reach
-from wickery_render.layout.sites import Join, Site, site_graph, slots_differ
+from wickery_render.layout.sites import Join, Site, site_graph
 from wickery_render.layout.sketch import Sketch, box_size, disc_radius
+from wickery_render.layout.wording import Wording, wording
 from wickery_render.style import Style
 from wickery_render.typeset import measure
 
@@ -37,59 +32,57 @@ def draw_graph(sketch: Sketch, shape: Shape, with_loops: bool) -> None:
     sites, joins = site_graph(shape)
     legs = _legs(sites)
     sites = legs + [site for site in sites if site not in legs]
-    number = {site: k for k, site in enumerate(sites)}
     names = numbered(["leg" if site in legs else PREFIXES[site.kind] for site in sites])
-    inside, outside, marks = _wording(shape, sites, joins, style)
-    radii = tuple(_radius(site, inside[site], style) for site in sites)
-
+    words = wording(shape, sites, joins, style)
     poles = _poles(sites, legs, joins)
+    graph = _graph(sites, joins, poles, words, style)
+    placed = pinned(sketch, graph, arrange(graph, [sites.index(site) for site in poles]), names)
+
+    for join, edge, route in zip(joins, graph.edges, placed.routes):
+        sketch.wire(
+            route, "sample" if join.link else "strand" if with_loops else "line", names[edge.u], names[edge.v]
+        )
+    for vertex, (site, name, radius) in enumerate(zip(sites, names, graph.radii)):
+        if site.kind == "box":
+            sketch.box(name, words.inside[site])
+        elif site.kind == "constant":
+            sketch.disc(name, radius, "constant", [words.inside[site]])
+        elif site.kind != "leg" or len(placed.leaving(vertex)) > 1:
+            sketch.disc(name, radius, "blob" if site.kind == "blob" else "dot")
+        sketch.note(words.beside.get(site, ""), placed.perches(vertex, radius), name)
+    if with_loops:
+        _mark_loops(sketch, shape, joins, placed, names)
+    for join, edge, route in zip(joins, graph.edges, placed.routes):
+        first, second = (words.marks.get((join, side)) for side in (0, 1))
+        if first:
+            sketch.note(first, near_start(route, graph.radii[edge.u]), names[edge.u])
+        if second and not (join.link and second == first):
+            sketch.note(second, near_start(backwards(route), graph.radii[edge.v]), names[edge.v])
+
+
+def _graph(
+    sites: Sequence[Site], joins: Sequence[Join], poles: Sequence[Site], words: Wording, style: Style
+) -> Graph:
+    number = {site: k for k, site in enumerate(sites)}
     lines = [_line_from(pole, joins) for pole in poles]
     through = {site for line in lines if line and line[-1] in poles for site in line}
     edges = []
     for join in joins:
-        short = join.link or any(site.kind == "constant" for site in join.ends) and not all(join.ports)
-        length = style.unit * (0.36 if short else 0.62 if any(site in legs for site in join.ends) else 0.55)
-        length = max(length, 0.7 * style.unit * any((join, side) in marks for side in (0, 1)))
-        length = style.unit if all(site in legs for site in join.ends) else length
-        rank = LIGHT if join.link else THROUGH if join.ends[0] in through else SOLID
-        edges.append(Edge(number[join.ends[0]], number[join.ends[1]], length, rank))
+        u, v = join.ends
+        legs = sum(site in poles and site.kind != "constant" for site in join.ends)
+        short = join.link or "constant" in (u.kind, v.kind) and not all(join.ports)
+        length = 0.36 if short and legs < 2 else (0.55, 0.62, 1)[legs]
+        length = max(length, 0.7 * any((join, side) in words.marks for side in (0, 1)))
+        rank = LIGHT if join.link else THROUGH if u in through else SOLID
+        edges.append(Edge(number[u], number[v], length * style.unit, rank))
     flags = {
-        number[site]: measure(text, style.label_size).width / 2 + 1 for site, text in outside.items() if text
+        number[site]: measure(text, style.label_size).width / 2 + 1
+        for site, text in words.beside.items()
+        if text
     }
-    roomy = 1.5 if marks else 1
-    room = Room(0.5 * style.unit * roomy, 0.2 * style.unit * roomy, 0.27 * style.unit * roomy)
-    graph = Graph(radii, tuple(edges), room, flags)
-    placed = pinned(sketch, graph, arrange(graph, [number[site] for site in poles]), names)
-
-    for join, edge, route in zip(joins, edges, placed.routes):
-        sketch.wire(
-            route,
-            "sample" if join.link else "strand" if with_loops else "line",
-            *(names[v] for v in edge[:2]),
-        )
-    for vertex, (site, name) in enumerate(zip(sites, names)):
-        radius = radii[vertex]
-        if site.kind == "box":
-            sketch.box(name, inside[site])
-        elif site.kind != "leg" or len(placed.leaving(vertex)) > 1:
-            sketch.disc(
-                name,
-                radius,
-                site.kind if site.kind in ("constant", "blob") else "dot",
-                inside[site].splitlines(),
-            )
-        if outside[site]:
-            sketch.note(outside[site], placed.perches(vertex, radius), name)
-    if with_loops:
-        _mark_loops(sketch, shape, joins, placed, names)
-    for join, edge, route in zip(joins, edges, placed.routes):
-        for side in (0, 1):
-            text = marks.get((join, side))
-            if text and not (side and join.link and text == marks.get((join, 0))):
-                vertex = (edge.u, edge.v)[side]
-                sketch.note(
-                    text, near_start(backwards(route) if side else route, radii[vertex]), names[vertex]
-                )
+    unit = style.unit * (1.5 if words.marks else 1)
+    radii = tuple(_radius(site, words.inside.get(site, ""), style) for site in sites)
+    return Graph(radii, tuple(edges), Room(0.5 * unit, 0.2 * unit, 0.27 * unit), flags)
 
 
 def _legs(sites: Sequence[Site]) -> list[Site]:
@@ -110,10 +103,10 @@ def _radius(site: Site, inside: str, style: Style) -> float:
     if site.kind == "box":
         size = box_size(inside, style)
         return 0.45 * abs(size) + 0.1 * abs(size.real - size.imag)
-    if site.kind in ("constant", "blob"):
-        return disc_radius(
-            inside.splitlines(), style.blob_radius if site.kind == "blob" else 0.65 * style.label_size, style
-        )
+    if site.kind == "constant":
+        return disc_radius([inside], 0.65 * style.label_size, style)
+    if site.kind == "blob":
+        return style.blob_radius
     return style.dot_radius * (0.6 if site.kind == "hub" else 1)
 
 
@@ -131,54 +124,9 @@ def _poles(sites: Sequence[Site], legs: list[Site], joins: Sequence[Join]) -> li
         line = _line_from(start, joins)
         if line[1:] and line[-1].kind == "constant":
             return [start, line[-1]]
+    if len({leg.node.group for leg in legs if leg.node}) == 1:
+        return [legs[0], *legs[:0:-1]]  # clockwise, so that in a plain average the first two are joined level
     return legs
-
-
-def _wording(
-    shape: Shape, sites: Sequence[Site], joins: list[Join], style: Style
-) -> tuple[dict[Site, str], dict[Site, str], dict[tuple[Join, int], str]]:
-    """What stands in each site, what stands beside it, and what marks the ends of lines that differ."""
-    names = names_of(shape)
-    several = has_several_fields(shape)
-    inside, outside = dict.fromkeys(sites, ""), dict.fromkeys(sites, "")
-    marks: dict[tuple[Join, int], str] = {}
-
-    def own(port: Node) -> str:
-        """What the graph does not already tell of a field."""
-        free = indices_latex(free_in(port), style)
-        return symbol_of(port, style) + f"_{{{free}}}" * bool(free) if several else free
-
-    for site in sites:
-        ends = [(join, side) for join in joins for side in (0, 1) if join.ends[side] is site]
-        fields = {end: own(port) for end in ends if (port := end[0].ports[end[1]]) and port.kind == "field"}
-        if site.node and site.kind in ("leg", "blob"):
-            outside[site] = factors_latex(site.node.factors, names, style)
-            continue
-        if site.kind == "dot" and len(set(fields.values())) == 1:
-            outside[site] = next(iter(fields.values()))
-        else:
-            marks |= {end: text for end, text in fields.items() if text}
-        if site.node and site.kind == "constant":
-            inside[site], outside[site] = (
-                symbol_of(site.node, style),
-                indices_latex(free_in(site.node), style),
-            )
-        elif site.node and (differ := slots_differ(site, joins)) | bool(free_in(site.node)):
-            inside[site] = factors_latex(site.node.factors, names, style)
-            for end in ends if differ else ():
-                marks[end] = ";".join(
-                    filter(None, [_slot_names(site.node, *end, names, style), marks.get(end)])
-                )
-        elif site.node:
-            inside[site] = symbol_of(site.node, style)
-    return inside, outside, marks
-
-
-def _slot_names(box: Node, join: Join, side: int, names: Names, style: Style) -> str:
-    held = join.link or summed_in(join.ports[side] or box)
-    return side_by_side(
-        [index_latex(names[index], style.symbols) for index in held if index in summed_in(box)]
-    )
 
 
 def _mark_loops(

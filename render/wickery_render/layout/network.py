@@ -22,7 +22,7 @@ from wickery_render.typeset import measure
 
 Fields = Sequence[tuple[int, ...]]  # for each, the numbers of its directions
 PREFIXES = {"leg": "leg", "blob": "b", "vertex": "v"}
-FORK = radians(42)  # between a leg and the wavy line's continuation
+FORK = radians(45)  # between a leg and the wavy line's continuation
 
 
 def draw_network(sketch: Sketch, shape: Shape) -> None:

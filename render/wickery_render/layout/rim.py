@@ -15,8 +15,8 @@ from wickery_render.layout.planar import Embedding, around, blocks, embed, neigh
 
 
 def place(number: int, count: int) -> complex:
-    """Anticlockwise from the upper left, so that the first two legs come in from the left."""
-    return rect(1, pi + (2 * number - 1) * pi / count)
+    """Anticlockwise from the upper left, so that the first half of the legs come in from the left."""
+    return rect(1, pi + (2 * number - (count - 1) // 2) * pi / count)
 
 
 def core_edges(graph: Graph, legs: Sequence[int]) -> list[int]:

@@ -9,10 +9,9 @@ from __future__ import annotations
 
 from collections.abc import Hashable
 from dataclasses import dataclass, field
-from itertools import combinations
 from typing import Literal, NamedTuple
 
-from wickery.algebra.pattern import Group, arrange, parse_pattern
+from wickery.algebra.pattern import Group, parse_pattern
 from wickery.algebra.term import SUMMED, Index
 from wickery.diagram import Node, Shape
 from wickery_render.layout.indices import Classes, is_matrix, slots_of, summed_in, tensor_of
@@ -133,21 +132,3 @@ def _without_bare_dots(sites: list[Site], joins: list[Join]) -> tuple[list[Site]
             joins.remove(dropped)
             sites.remove(site)
     return sites, joins
-
-
-def slots_differ(box: Site, joins: list[Join]) -> bool:
-    """Whether it matters which of the tensor's slots each of its lines ends in."""
-    assert box.node
-    tensor = tensor_of(box.node)
-    ends = [
-        [index for index in join.link or summed_in(join.ports[side] or box.node) if index in tensor.indices]
-        for join in joins
-        for side in (0, 1)
-        if join.ends[side] is box
-    ]
-    standard = arrange(tensor.indices, tensor.pattern)
-    for first, second in combinations(ends, 2):
-        swap = dict(zip(first + second, second + first))
-        if arrange(tuple(swap.get(index, index) for index in tensor.indices), tensor.pattern) != standard:
-            return True
-    return False

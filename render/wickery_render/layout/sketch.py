@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterable, Mapping, Sequence
 from functools import lru_cache
 from itertools import accumulate, islice
-from math import hypot, pi, tan
+from math import hypot, inf, pi, tan
 from operator import sub
 from typing import NamedTuple
 
@@ -16,7 +16,7 @@ from wickery_render.scene import Bounds, Box, Disc, Item, Label, Point, Scene, S
 from wickery_render.style import Style
 from wickery_render.typeset import centred, label_bounds, measure
 
-WAVELENGTH, AMPLITUDE = 5.0, 1.3
+WAVELENGTH, AMPLITUDE = 4.0, 1.1
 PADDING = 2.0  # between a node's outline and its name
 
 
@@ -44,20 +44,20 @@ def _stacked(rows: Sequence[str], size: float) -> list[Label]:
     return [centred((0, top - height / 2), row, size) for row, top, height in zip(rows, tops, heights)]
 
 
-def _radius(labels: Sequence[Label]) -> float:
-    corners = (hypot(box.right, max(box.top, -box.bottom)) for box in map(label_bounds, labels))
-    return max(corners, default=-PADDING) + 0.35 * PADDING
-
-
-def _inscription(rows: Sequence[str], style: Style) -> list[Label]:
-    """What would make a disc as large as a blob is set a size smaller."""
-    labels = _stacked(rows, style.label_size)
-    return labels if _radius(labels) < 0.95 * style.blob_radius else _stacked(rows, 0.875 * style.label_size)
+@lru_cache(maxsize=1024)
+def _inscription(rows: tuple[str, ...], size: float, limit: float) -> tuple[list[Label], float]:
+    """The labels, and the radius that holds them. What would pass the limit is set a size smaller."""
+    labels = _stacked(rows, size)
+    corners = (
+        hypot(box.right, max(box.top, -box.bottom)) + 0.35 * PADDING for box in map(label_bounds, labels)
+    )
+    radius = max(corners, default=0)
+    return (labels, radius) if radius < limit else _inscription(rows, 0.875 * size, inf)
 
 
 def disc_radius(rows: Sequence[str], least: float, style: Style) -> float:
     """Of a disc that holds these rows of text."""
-    return max(least, _radius(_inscription(rows, style)))
+    return max(least, _inscription(tuple(rows), style.label_size, style.blob_radius)[1])
 
 
 class Sketch:
@@ -82,7 +82,7 @@ class Sketch:
 
     def disc(self, name: str, radius: float, pen: str, rows: Sequence[str] = ()) -> None:
         self.nodes.append(Disc(xy(self.points[name]), radius, pen, name))
-        self._inscribe(name, _inscription(rows, self.style))
+        self._inscribe(name, _inscription(tuple(rows), self.style.label_size, self.style.blob_radius)[0])
 
     def box(self, name: str, latex: str) -> None:
         self.nodes.append(Box(xy(self.points[name]), *xy(box_size(latex, self.style)), "tensor", name))

@@ -37,12 +37,13 @@ def balanced(pins: Points, springs: Mapping[Pair, float]) -> Points:
 
 
 def spaced(graph: Graph, points: Points, pins: Points, lines: Sequence[Pair]) -> Points:
-    """Each vertex backs away from what is nearest, inside the unit circle, in steps too short to cross a line.
+    """Each vertex backs away from what is nearest, inside the pins' circle, in steps too short to cross a line.
 
     All move at once, so a symmetric drawing stays symmetric.
     """
     room, loose = graph.room, [v for v in points if v not in pins]
     radii = {v: graph.radii[v] if v >= 0 else room.width for v in points}
+    rim = max(map(abs, pins.values()))
     clear = room.width / 2 + 0.5 * room.step
     for done in range(ROUNDS):
         # For each vertex: the vectors to it from what is near, with the room that each needs.
@@ -50,7 +51,7 @@ def spaced(graph: Graph, points: Points, pins: Points, lines: Sequence[Pair]) ->
         for v in loose:
             at = points[v]
             crowds[v] += [(at - points[w], radii[v] + radii[w] + room.step) for w in points if w != v]
-            crowds[v] += [(at - at / abs(at), radii[v] + clear)] if abs(at) > 1e-6 else []
+            crowds[v] += [(at - rim * at / abs(at), radii[v] + clear)] if abs(at) > 1e-6 else []
         for u, v in lines:
             for w in points if u not in pins or v not in pins else loose:
                 if w != u and w != v:
