@@ -79,6 +79,7 @@ def test_known_sums(claim, question, gaussians):
 
 
 def test_log_z_of_one_variable():
+    assert_total("0", "logZ", ["phi phi = 1"], "g phi^4 + c", 0)
     assert_total("-c - 3 g + 48 g^2 - 1584 g^3", "logZ", ["phi phi = 1"], "g phi^4 + c", 3)
     assert_total("(c + 3 g)^2 - 96 g^2 (c + 3 g)", "logZ^2", ["phi phi = 1"], "g phi^4 + c", 3)
 

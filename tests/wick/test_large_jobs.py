@@ -76,6 +76,12 @@ def test_too_many_diagrams_are_refused_before_the_first(question, action, vertic
     assert way_forward in refusal.value.fix
 
 
+def test_a_search_among_diagrams_that_all_vanish_is_refused():
+    assert expand("<z[0,a]; z[1,b]>", VECTOR, 4).orders == ()
+    with pytest.raises(WickeryError, match="come to nothing"):
+        expand("<z[0,a]; z[1,b]>", VECTOR, 20).orders  # noqa: B018
+
+
 def test_too_many_to_count_or_to_sum():
     with pytest.raises(WickeryError, match="more than 20,000,000 diagrams"):
         expand("logZ", QUARTIC, 40).orders  # noqa: B018

@@ -12,6 +12,7 @@ from array import array
 from collections.abc import Callable
 from contextlib import suppress
 from functools import cached_property
+from threading import Lock
 from time import thread_time
 from types import FunctionType, ModuleType
 from typing import TYPE_CHECKING, Any, Generic, TypeAlias, TypeVar
@@ -44,11 +45,13 @@ class Kernel(Generic[Data]):
         self.modules = (sys.modules[function.__module__], *modules)
         self.native: Callable[[int], int] | None = None
         self.seconds = 0.0
+        self.loading = Lock()
 
     def __call__(self, data: Data) -> int:
         worth_loading = self.seconds > SECONDS_BEFORE_LOADING and not self.native
         if worth_loading and (self._kept or self.seconds > SECONDS_BEFORE_COMPILING):
-            self.load(data)
+            with self.loading:
+                self.native = self.native or self._load(data)
         if self.native:
             words = array("q", [x if type(x) is int else x.buffer_info()[0] for x in data])
             return self.native(words.buffer_info()[0])
@@ -57,8 +60,7 @@ class Kernel(Generic[Data]):
         self.seconds += thread_time() - started
         return result
 
-    def load(self, sample: Data) -> None:
-        """Switch to machine code now."""
+    def _load(self, sample: Data) -> Callable[[int], int]:
         import ctypes
 
         import llvmlite.binding as llvm
@@ -74,9 +76,7 @@ class Kernel(Generic[Data]):
         self._engine = llvm.create_mcjit_compiler(llvm.parse_assembly(""), machine)
         self._engine.add_object_file(llvm.ObjectFileRef.from_data(code))
         self._engine.finalize_object()
-        self.native = ctypes.CFUNCTYPE(ctypes.c_int64, ctypes.c_void_p)(
-            self._engine.get_function_address("kernel")
-        )
+        return ctypes.CFUNCTYPE(ctypes.c_int64, ctypes.c_void_p)(self._engine.get_function_address("kernel"))
 
     def _compile(self, sample: Data) -> Any:
         report("compiling, for this run and all later ones", 0)

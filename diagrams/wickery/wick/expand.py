@@ -54,7 +54,9 @@ class Contractor:
 
     @cached_property
     def action(self) -> list[Product]:
-        return [vertex_product(term, self.rules) for term in self.problem.action]
+        """The vertices with the most fields come first, since they bring a refusal soonest."""
+        vertices = (vertex_product(term, self.rules) for term in self.problem.action)
+        return sorted(vertices, key=lambda vertex: -sum(port.capacity for port in vertex.ports))
 
     def products(self, order: int) -> Iterator[tuple[Source, Product]]:
         if len(self.sources) * comb(len(self.action) + self.vertices, self.vertices) > MAX_PRODUCTS:

@@ -248,7 +248,7 @@ def generate(w: Walk) -> int:
             if not plan_next_level(w, depth):
                 continue
         verdict = test_walk(w)
-        status[RETEST] = verdict == OUT_OF_STEPS
+        status[RETEST] = status[RETEST] + 1 if verdict == OUT_OF_STEPS else 0
         if verdict < 0 or not is_taken(w, depth):
             continue
         if depth + 1 == w.ports:

@@ -98,6 +98,10 @@ def forks(w: Walk, fork: int, depth: int) -> int:
             retreat(w, level, level - 1)
             level -= 1
             continue
+        steps -= 1
+        if steps < 0:
+            count = OUT_OF_STEPS
+            break
         w.cursor[level] = cursor + 1
         choice, turn = w.links[cursor >> bits], cursor & mask
         if choice < fork or w.taken[choice]:
@@ -121,9 +125,8 @@ def forks(w: Walk, fork: int, depth: int) -> int:
             verdict = compare_columns(w, level, choice << bits | turn)
         if verdict < 0:
             continue
-        steps -= 1
-        if verdict > 0 or steps < 0:
-            count = BEATEN if verdict > 0 else OUT_OF_STEPS
+        if verdict > 0:
+            count = BEATEN
             break
 
         twin = earlier_twin(w, level, choice)
@@ -178,6 +181,12 @@ def follows_previous_piece(w: Walk, depth: int) -> bool:
     return verdict <= 0
 
 
+def is_forced(w: Walk, level: int) -> bool:
+    """Whether it must touch the next port of a component, and no symmetry is left that moves that port."""
+    host = w.host[level]
+    return w.parent[level] < 0 and host >= 0 and w.after[w.place[level]] == w.after[w.place[host]]
+
+
 def test_walk(w: Walk) -> int:
     """Positive if no walk through the last piece beats this one. Its automorphisms are then in `orbit`."""
     depth = w.status[DEPTH]
@@ -188,7 +197,9 @@ def test_walk(w: Walk) -> int:
     while fork > w.start[depth] and count > 0:
         fork -= 1
         w.latest[w.component[w.port[fork]]] = w.host[fork]
-        if w.settled[fork] >= depth:
+        if is_forced(w, fork):
+            w.orbit[fork] = 1
+        elif w.settled[fork] >= depth:
             count = forks(w, fork, depth)
             w.orbit[fork] = count
     for level in range(fork, depth + 1):

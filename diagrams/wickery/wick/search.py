@@ -7,9 +7,11 @@ from collections import Counter
 from collections.abc import Callable, Iterator
 from fractions import Fraction
 from math import prod
+from threading import Event, Thread
 from typing import NamedTuple
 
 from wickery.algebra.compiled import Ints, Kernel
+from wickery.errors import WickeryError
 from wickery.wick import generate, rivals, strands, walk
 from wickery.wick.products import Product
 from wickery.wick.tables import LineTables, StabiliserTables, new_walk
@@ -25,11 +27,13 @@ from wickery.wick.walk import (
 
 KERNEL = Kernel(generate.generate, rivals, strands, walk)
 # Steps between two looks at the clock, the limit and the keyboard.
-PLAIN_STEPS, COMPILED_STEPS = 1000, 200_000
+PLAIN_STEPS, COMPILED_STEPS = 2000, 200_000
 # A product that takes more steps than this is forecast, and then shared among the cores.
-SMALL_JOB = 20_000
+SMALL_JOB = 100_000
 # Sizes of sample, each with the factor past the limit at which its forecast is believed.
-SAMPLES = (50, 20), (1000, 2)
+SAMPLES = (20, 100), (200, 5), (2000, 2)
+# Dead ends and diagrams that vanish cost time too.
+MAX_PREFIXES, PREFIXES_A_DIAGRAM = 200_000_000, 10
 
 
 class Factors(NamedTuple):
@@ -54,11 +58,10 @@ class Search:
 
     def batches(self) -> Iterator[Ints]:
         """The records, a few milliseconds' worth at a time."""
-        w, stretch = self.walk, 1
+        w = self.walk
         while not self.finished:
-            # A test of rivals that runs out of steps starts again, so it must be given more.
-            stretch = 2 * stretch if w.status[RETEST] else 1
-            steps = w.status[STEPS] = stretch * (COMPILED_STEPS if KERNEL.native else PLAIN_STEPS)
+            # A test of rivals that runs out of steps starts again, each time with twice as many.
+            steps = w.status[STEPS] = (COMPILED_STEPS if KERNEL.native else PLAIN_STEPS) << w.status[RETEST]
             w.status[RECORDS] = 0
             while (outcome := KERNEL(w)) == NEEDS_STABILISER:
                 self.stabilisers.extend(w.place[w.status[DEPTH]])
@@ -94,15 +97,18 @@ def forecast(product: Product, lines: LineTables, limit: int, tick: Callable[[],
             tick()
             if search.walk.status[FORECAST] > margin * limit:
                 return None
-        if search.walk.status[FORECAST] < limit:
+            if sum(search.walk.seen) > margin * max(MAX_PREFIXES, PREFIXES_A_DIAGRAM * limit):
+                raise WickeryError(
+                    f"This has more than {MAX_PREFIXES:,} partial contractions, and nearly all come to nothing.",
+                    fix="Use --total for the sum, or lower a power or --vertices.",
+                )
+        if 2 * search.walk.status[FORECAST] < limit and sum(search.walk.seen) < MAX_PREFIXES:
             break
     return search.walk.status[FORECAST]
 
 
 def _in_shares(product: Product, lines: LineTables, tick: Callable[[int], None]) -> Counter[tuple[int, ...]]:
     """Compiled walks run side by side in threads. The caller's own takes the first share."""
-    from threading import Event, Thread
-
     cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
     searches = [Search(product, lines, share=share, shares=cores) for share in range(cores)]
     tallies = [Counter[tuple[int, ...]]() for _ in searches]

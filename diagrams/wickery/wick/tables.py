@@ -11,7 +11,7 @@ from typing import Any
 
 from wickery.algebra.compiled import Ints, ints
 from wickery.algebra.substitution import contract, is_delta, tied
-from wickery.algebra.term import FIXED, SUMMED, Index, Monomial, Tensor, fixed, indices_of, n_power, size
+from wickery.algebra.term import FIXED, SUMMED, Index, Monomial, Tensor, indices_of, n_power, size
 from wickery.errors import WickeryError
 from wickery.wick.products import Product
 from wickery.wick.rules import LineType, Rules, Species, flipped, line_value, slots, species
@@ -21,7 +21,9 @@ from wickery.wick.walk import LIMB, NEVER, STATUS, Walk
 MAX_TABLE = 20_000_000
 WORDS_IN_A_BATCH = 1 << 16
 
-Sort = tuple[Species, tuple[Index, ...]]  # of a port: its species, and those of its indices that are fixed
+Sort = tuple[
+    Species, tuple[Index | None, ...]
+]  # of a port: its species, and the fixed indices that deltas tie
 
 
 def packed(values: Iterable[int]) -> Ints:
@@ -65,6 +67,7 @@ class LineTables:
             "ties_from": packed(tie[0] for tie in ties),
             "ties_to": packed(tie[1] for tie in ties),
         }
+        self.tied = {first for first, second in ties if second >= 0} | {second for _, second in ties}
         self.joins = cache(self._joins)
 
     def _flips(self) -> Iterable[int]:
@@ -86,15 +89,18 @@ class LineTables:
         seen = flip[near_turn * types : (near_turn + 1) * types].index(flip[line_type])
         return int(flip[flip[far_turn * types : (far_turn + 1) * types].index(seen)])
 
+    def sort(self, field: Tensor) -> Sort:
+        indices = enumerate(field.indices)
+        return species(field), tuple(
+            [i if i.kind == FIXED and slot in self.tied else None for slot, i in indices]
+        )
+
     def _joins(self, near: Sort, far: Sort) -> list[bool]:
         """Which types of line can join two sorts of port, without tying one fixed index to another."""
 
         def possible(line: LineType) -> bool:
             ends = (
-                tuple(
-                    index if index.kind == FIXED else slot
-                    for index, slot in zip(given, slots(end, len(given)))
-                )
+                tuple(index or slot for index, slot in zip(given, slots(end, len(given))))
                 for end, (_, given) in (("near", near), ("far", far))
             )
             return bool(contract(line_value(line, *ends, 0)).coefficient)
@@ -138,11 +144,6 @@ class StabiliserTables:
         self.after[place] = self.add(kind, kind.stabiliser(stabiliser.fixed | {dart}))
 
 
-def _sort(field: Tensor) -> Sort:
-    other = fixed(0)._replace(kind=SUMMED)
-    return species(field), tuple([index if index.kind == FIXED else other for index in field.indices])
-
-
 def _strand_fields(product: Product, lines: LineTables) -> dict[str, Any]:
     fields = [port.field for port in product.ports]
     constants = tuple(constant[:2] for constant in product.constants)
@@ -176,13 +177,15 @@ def _strand_fields(product: Product, lines: LineTables) -> dict[str, Any]:
 
 def _port_fields(product: Product, lines: LineTables, stabilisers: StabiliserTables) -> dict[str, Any]:
     components, ports, averages = product.components, product.ports, product.averages
-    sorts = {sort: number for number, sort in enumerate(dict.fromkeys(_sort(port.field) for port in ports))}
+    sorts = {
+        sort: number for number, sort in enumerate(dict.fromkeys(lines.sort(port.field) for port in ports))
+    }
     first_port = [0]
     for component in components:
         first_port.append(first_port[-1] + len(component.ports))
     return {
         "sorts": len(sorts),
-        "sort": packed(sorts[_sort(port.field)] for port in ports),
+        "sort": packed(sorts[lines.sort(port.field)] for port in ports),
         "joins": packed(joins for near in sorts for far in sorts for joins in lines.joins(near, far)),
         "capacity": packed(port.capacity for port in ports),
         "component": packed(number for number, component in enumerate(components) for _ in component.ports),

@@ -152,7 +152,7 @@ class Summation:
         rest = Term(term.coefficient, tuple(item for item in term.factors if item[0] not in marks.values()))
         sums = {index for index in near.indices + far.indices if index.kind == SUMMED}
         for number in self.rules.between.get((species(near), species(far)), ()):
-            self.lines += 1
+            self.lines += 1 + len(term.factors) // 25  # a long product costs as much as several
             if self.lines > MAX_LINES:
                 raise _too_large()
             line = line_value(self.rules.types[number], near.indices, far.indices, first_unused(term.factors))
@@ -246,7 +246,7 @@ class Summation:
 
     def log_z(self, vertices: int) -> list[tuple[int, Term]]:
         """A connected vacuum diagram of k vertices arises k times in the average of one vertex."""
-        sums = self.series(((1, term) for term in self.action), vertices)
+        sums = self.series(((1, term) for term in self.action if vertices), vertices)
         return [(k, term) for k in range(1, vertices + 1) for term in scale(sums[k], Fraction(1, k))]
 
 
