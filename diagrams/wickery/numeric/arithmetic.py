@@ -28,8 +28,11 @@ class Arithmetic:
     pi: Any
     effort: int = 0
     digits: int = 0  # that a quadrature aims at
+    epsilon: Any = 0  # the size of a rounding error
     # Variances are raised by this fraction, so that parallel samples are the limit of nearly parallel ones.
     jitter: Any = 0
+    # The same for the inputs. That is a network in its own right, so the poles of its diagrams cancel exactly.
+    spread: Any = 0
 
     def array(self, values: Any) -> Array:
         return np.array(values, dtype=self.dtype)
@@ -45,20 +48,22 @@ def _elementwise(library: Any) -> tuple[Any, Any, Any, Any]:
 
 @cache
 def floats(effort: int = 1) -> Arithmetic:
-    jitter = 2.0 ** -(49 + effort)
-    return Arithmetic(float, float, np.sqrt, np.exp, np.atan2, np.pi, effort, 11 + 2 * effort, jitter)
+    epsilon = 2.0**-52
+    functions = np.sqrt, np.exp, np.atan2, np.pi
+    return Arithmetic(float, float, *functions, effort, 11 + 2 * effort, epsilon, epsilon * 2 ** (3 - effort))
 
 
 @cache
 def long_floats(effort: int) -> Arithmetic:
     context = mpmath.mp.clone()
-    context.dps = 50 * 2**effort
+    context.dps = 60 * 2**effort
 
     def number(value: sympy.Expr) -> Any:
         return context.convert(sympy.Float(value.evalf(context.dps), context.dps))
 
-    jitter = context.mpf(10) ** -(20 + 4 * effort)
-    return Arithmetic(object, number, *_elementwise(context), effort, context.dps * 3 // 5, jitter)
+    epsilon, spread = context.mpf(10) ** -context.dps, context.mpf(10) ** -(28 + 2 * effort)
+    digits = context.dps * 3 // 5
+    return Arithmetic(object, number, *_elementwise(context), effort, digits, epsilon, 1000 * epsilon, spread)
 
 
 EXACT = Arithmetic(object, lambda value: value, *_elementwise(sympy))

@@ -21,7 +21,7 @@ from wickery.numeric.formula import Floats
 from wickery.numeric.network import Network, Width
 from wickery.numeric.series import asking
 from wickery.numeric.series.asking import ANY_DEPTH, Asked
-from wickery.numeric.series.solve import Solution
+from wickery.numeric.series.job import Solution
 from wickery.reading.problem import Problem
 from wickery.reading.tensors import COVARIANCES, MEANS, named, rank_of
 

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import math
 from collections.abc import Sequence
-from functools import lru_cache
+from functools import lru_cache, partial
 from itertools import combinations
 
 import numpy as np
@@ -15,7 +15,7 @@ from wickery.errors import WickeryError
 from wickery.numeric.activation import Activation, Z
 from wickery.numeric.arithmetic import Arithmetic, Array, Rows, floats
 from wickery.numeric.formula import Floats
-from wickery.numeric.gaussian import graded, stein, uniform
+from wickery.numeric.gaussian import by_parts, graded, stein, uniform
 from wickery.numeric.gaussian.profile import Integrand, Profile
 from wickery.progress import report
 
@@ -68,9 +68,18 @@ def averages(
     """
     integrands, numbers = tuple(integrands), numbers or floats()
     check(sigma, integrands)
-    method = _smooth if sigma.kind == "smooth" else _piecewise
-    result = method(sigma, kernel, rows, integrands, numbers)
-    if sigma.parity is not None and not stein.has_closed_form(sigma):
+    if stein.has_closed_form(sigma):
+        return _piecewise(sigma, kernel, rows, integrands, numbers)
+    method = partial(_smooth if sigma.kind == "smooth" else _piecewise, sigma, kernel, numbers=numbers)
+    wide = by_parts.wide_rows(sigma, kernel, rows)
+    if wide.any() and any(profile.derivative for profile in _profiles(integrands)):
+        result = np.empty((len(integrands), len(rows)))
+        result[:, wide] = by_parts.average(kernel, rows[wide], integrands, partial(method, rows[wide]))
+        if not wide.all():
+            result[:, ~wide] = method(rows[~wide], integrands)
+    else:
+        result = method(rows, integrands)
+    if sigma.parity is not None:
         _clear_odd(result, sigma, kernel, rows, integrands)
     return result
 

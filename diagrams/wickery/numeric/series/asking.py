@@ -10,11 +10,13 @@ from wickery.algebra.term import SUMMED, Index, Polynomial, Tensor, Term, free, 
 from wickery.errors import WickeryError, nearest
 from wickery.network.expand import expand_network
 from wickery.numeric.network import MAX_DEPTH, Network
+from wickery.numeric.series.accuracy import in_floats
 from wickery.numeric.series.equations import first_power
-from wickery.numeric.series.question import pieces_of
+from wickery.numeric.series.exact import in_closed_form, in_fractions
+from wickery.numeric.series.job import Job, Request, Solution
+from wickery.numeric.series.pieces import pieces_of
 from wickery.numeric.series.run import SCHEDULES
-from wickery.numeric.series.solve import Job, Request, Solution
-from wickery.reading.problem import Problem, read
+from wickery.reading.problem import Problem, read_network
 
 # Read at this depth, the layers that count from l stand apart from those that have numbers.
 ANY_DEPTH = 10 * MAX_DEPTH
@@ -30,11 +32,7 @@ class Asked(NamedTuple):
 def problem_of(question: str, network: Network, depth: int) -> Problem:
     alike = network.n is None or isinstance(network.depth, str) or len(set(network.widths or ())) < 2
     by_layer = not (alike and all(getattr(network, name).constant for name in SCHEDULES.values()))
-    problem = read(question, by_layer=by_layer, depth=depth)
-    if not problem.network:  # then <...> averages one neuron under K
-        problem = read(f"{problem.question} + 0 K@l[0,0]", by_layer=by_layer, depth=depth)._replace(
-            question=problem.question, question_latex=problem.question_latex
-        )
+    problem = read_network(question, by_layer, depth)
     tensors = (tensor for term in problem.polynomial for tensor in tensors_of(term.factors))
     for name in [
         *problem.setting.names,
@@ -84,7 +82,7 @@ def _requests(asked: Sequence[Asked], network: Network, stage: int | None = None
 def in_top_layer(asked: Sequence[Asked], network: Network, exact: bool, check: bool = True) -> Solution:
     stage = 1 + max(_layers(each.polynomial for each in asked) | {1})
     job = Job(_requests(asked, network), network, range(stage, stage + 1))
-    return job.exact() if exact else job.floats(check)
+    return in_fractions(job) if exact else in_floats(job, check)
 
 
 def _moving(asked: Sequence[Asked], network: Network) -> tuple[list[Request], int, int]:
@@ -113,13 +111,13 @@ def in_every_layer(
             fix="Count its top layer from l, as in Cov[z@1[0,0]^2, z[0,0]^2].",
         )
     job = Job(requests, network, range(depths.start + offset, depths.stop + offset))
-    return depths, job.exact() if exact else job.floats()
+    return depths, in_fractions(job) if exact else in_floats(job)
 
 
 def at_any_depth(asked: Sequence[Asked], network: Network) -> Solution:
     requests, least, offset = _moving(asked, network)
     start = max(least, 1) + offset
-    return Job(requests, network, range(start, start + 3)).closed_form(offset)
+    return in_closed_form(Job(requests, network, range(start, start + 3)), offset)
 
 
 def leading_order(problem: Problem) -> tuple[int, tuple[str, ...]]:

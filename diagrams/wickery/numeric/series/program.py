@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass
 from fractions import Fraction
 from functools import lru_cache
@@ -19,6 +19,7 @@ from wickery.numeric.series.sums import Quantity, Sum
 
 MAX_VALUES = 10**8
 BATCH = 2**18
+Rounding = Callable[[Array], Array]  # errors for these terms, which a check run adds on purpose
 
 
 def layout(quantities: Iterable[Quantity], subsets: Subsets) -> tuple[dict[Quantity, int], int]:
@@ -48,7 +49,7 @@ class Block:
     by_equation: Rows  # the terms in the order of their equations
     first_terms: Rows
 
-    def values(self, sources: Array, numbers: Arithmetic) -> Array:
+    def values(self, sources: Array, numbers: Arithmetic, rounding: Rounding | None) -> Array:
         result = np.empty((len(self.first_terms), self.within.shape[1]), dtype=numbers.dtype)
         size = max(1, BATCH // len(self.by_equation))
         for start in range(0, result.shape[1], size):
@@ -60,7 +61,10 @@ class Block:
             terms = _coefficients(self, numbers).repeat(factors.shape[1], axis=1)
             for column in self.columns:
                 terms[: len(column)] *= factors[column]
-            result[:, start : start + size] = np.add.reduceat(terms[self.by_equation], self.first_terms)
+            terms = terms[self.by_equation]
+            result[:, start : start + size] = np.add.reduceat(terms, self.first_terms)
+            if rounding:  # summed apart, so that the errors are not rounded away themselves
+                result[:, start : start + size] += np.add.reduceat(rounding(terms), self.first_terms)
         return result.ravel()
 
 

@@ -17,7 +17,7 @@ from wickery.numeric.arithmetic import EXACT, Arithmetic, Array, Rows
 from wickery.numeric.gaussian import averages, check
 from wickery.numeric.network import Network
 from wickery.numeric.series.equations import equation, kernel_entry
-from wickery.numeric.series.program import MAX_VALUES, Program, compiled
+from wickery.numeric.series.program import MAX_VALUES, Program, Rounding, compiled
 from wickery.numeric.series.subsets import Subsets
 from wickery.numeric.series.sums import Given, Quantity
 from wickery.progress import report
@@ -78,7 +78,7 @@ class Run:
     rows: Rows
     subsets: Subsets
     numbers: Arithmetic
-    noise: float = 0  # the size of the rounding errors that are put in on purpose, to see how they grow
+    rounding: Rounding | None = None
 
     @cached_property
     def inputs(self) -> Array:
@@ -88,10 +88,6 @@ class Run:
         return self.numbers.array(
             [[self.numbers.number(sympy.Rational(x)) for x in exact[r]] for r in self.rows]
         )
-
-    @cached_property
-    def _random(self) -> np.random.Generator:
-        return np.random.default_rng(0)
 
     def _kernel(self, program: Program, state: Array, rank: int) -> Array:
         samples = len(self.rows)
@@ -134,7 +130,9 @@ class Run:
         if given.name == "Kinv":
             return self._inverse(self._kernel(program, state, 2))[first, second]
         x = self.inputs
-        return ((x * x).sum(axis=1) if quantity.rank == 1 else (x @ x.T)[first, second]) / x.shape[1]
+        if quantity.rank == 2:
+            return (x @ x.T)[first, second] / x.shape[1]
+        return (x * x).sum(axis=1) * (1 + numbers.spread * bool(network.activation.kinks)) / x.shape[1]
 
     def advance(self, program: Program, stage: Any, state: Array) -> Array:
         """The unknowns of a stage, from those of the stage below."""
@@ -149,10 +147,8 @@ class Run:
                     averages(self.network.activation, kernel, rows, integrands, self.numbers).ravel()
                 )
         sources = np.concatenate(parts, dtype=self.numbers.dtype)
-        if self.noise:
-            sources += sources * (self.noise * self._random.standard_normal(len(sources)))
         return np.concatenate(
-            [sources[:0], *(block.values(sources, self.numbers) for block in program.blocks)]
+            [sources[:0], *(block.values(sources, self.numbers, self.rounding) for block in program.blocks)]
         )
 
     def states(self, programs: Sequence[Program]) -> Iterator[Array]:

@@ -1,20 +1,17 @@
-"""A polynomial in averages and tensors, as the unknowns that it needs and the way to add them up."""
+"""A polynomial in averages and tensors, as terms in which every neuron has a number."""
 
 from __future__ import annotations
 
 import math
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from fractions import Fraction
-from functools import cache
 from itertools import product
 from typing import NamedTuple
-
-import numpy as np
 
 from wickery.algebra.arithmetic import collect, joined, within_limit
 from wickery.algebra.calculus import moebius, partitions
 from wickery.algebra.layers import above
-from wickery.algebra.substitution import is_delta, rename, renamed, renamed_factor, sum_over
+from wickery.algebra.substitution import is_delta, rename, renamed_factor, sum_over
 from wickery.algebra.term import (
     DIRECTION,
     FIXED,
@@ -35,12 +32,8 @@ from wickery.algebra.term import (
     tensors_of,
 )
 from wickery.errors import WickeryError
-from wickery.numeric.arithmetic import Rows
-from wickery.numeric.series.equations import first_power, unknown
-from wickery.numeric.series.subsets import Subsets, keys_of
-from wickery.numeric.series.sums import Quantity, sample
+from wickery.numeric.series.equations import first_power
 
-MAX_ENTRIES = 10**7
 MAX_NEURONS = 8
 
 
@@ -126,18 +119,19 @@ def _components(term: Term, dimension: int) -> Iterator[Term]:
                 f"The index {index.name} is a free component of the input.",
                 fix="Give it a number, or sum over it.",
             )
-        if (last := index.number if index.kind == FIXED else _length(index, dimension) - 1) >= dimension:
+        if (last := index.number if index.kind == FIXED else length_of(index, dimension) - 1) >= dimension:
             raise WickeryError(
                 f"There is no component {last} of the inputs.", fix=f"They have {dimension}, counted from 0."
             )
     sums = sorted(index for index in held if index.kind == SUMMED)
-    ranges = [range(_length(index, dimension)) for index in sums]
+    ranges = [range(length_of(index, dimension)) for index in sums]
     within_limit(math.prod(map(len, ranges)))
     for values in product(*ranges):
         yield rename(term, dict(zip(sums, map(fixed, values))))
 
 
-def _length(index: Index, whole: int) -> int:
+def length_of(index: Index, whole: int) -> int:
+    """How many values an index takes, in a slot that has `whole`."""
     return int(index.name) if index.name.isdigit() and index.kind == SUMMED else whole
 
 
@@ -188,57 +182,3 @@ def _piece(term: Term, free: tuple[Index, ...]) -> Piece:
 def pieces_of(polynomial: Polynomial, free: tuple[Index, ...], dimension: int) -> list[Piece]:
     terms = (part for term in polynomial for part in _components(term, dimension))
     return [_piece(term, free) for term in collect(t for term in terms for t in _with_numbered_neurons(term))]
-
-
-class Table(NamedTuple):
-    """Where a piece's entries are found. They fill an array of `shape`: its free axes, then its summed ones."""
-
-    shape: tuple[int, ...]
-    # Entries whose samples stand in one order: their unknown at power 0, their places, and their sets of samples.
-    groups: list[tuple[Quantity, Rows, Rows]]
-
-
-def tables_of(pieces: Sequence[Piece], position: Rows, subsets: Subsets) -> list[Table]:
-    """`position` gives each row of the inputs its number among the samples that are in use."""
-
-    @cache
-    def orders(shape: tuple[int, ...], rows: tuple[int, ...]) -> list[tuple[list[int], Rows, Rows]]:
-        count = math.prod(shape)
-        axes = np.indices(shape, dtype=np.int32).reshape(len(shape), count)
-        samples = position[np.vstack([axes, np.array(rows, dtype=np.int32)[:, None].repeat(count, axis=1)]).T]
-        ranks = (samples[:, :, None] > samples[:, None, :]).sum(axis=2)
-        _, firsts, kinds = np.unique(keys_of(ranks), return_index=True, return_inverse=True)
-        found = []
-        for kind, first in enumerate(firsts):
-            _, columns, slots = np.unique(samples[first], return_index=True, return_inverse=True)
-            places = np.flatnonzero(kinds == kind)
-            found.append((slots.tolist(), places, subsets.find(samples[places][:, columns])))
-        return found
-
-    tables = []
-    for piece in pieces:
-        shape = shape_of(piece, len(position))
-        indices = (*piece.free, *piece.summed, *piece.named)
-        groups = []
-        for slots, places, sets in orders(shape, tuple(int(index.name) for index in piece.named)):
-            use = unknown(renamed(piece.factors, dict(zip(indices, map(sample, slots)))), 0)
-            groups.append((use.quantity, places, subsets.within(len(set(slots)), use.slots)[sets]))
-        tables.append(Table(shape, groups))
-    return tables
-
-
-def shape_of(piece: Piece, samples: int) -> tuple[int, ...]:
-    """The lengths of its free and summed samples, if they are there and not too many."""
-    shape = tuple(_length(index, samples) for index in piece.free + piece.summed)
-    if (last := max([*(int(index.name) for index in piece.named), max(shape, default=0) - 1])) >= samples:
-        raise WickeryError(
-            f"There is no sample {last}.",
-            fix=f"The inputs have {samples} row{'s' * (samples > 1)}, and samples count from 0.",
-        )
-    if math.prod(shape) > MAX_ENTRIES:
-        raise WickeryError(
-            f"{len(shape)} free or summed samples over {samples} inputs make {math.prod(shape):,} entries, and "
-            f"the limit is {MAX_ENTRIES:,}.",
-            fix="Use fewer inputs, or give some of the samples by number.",
-        )
-    return shape
