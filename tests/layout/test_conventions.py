@@ -66,9 +66,14 @@ def test_double_lines_cross_only_if_the_diagram_is_not_planar():
         assert (crossings(scene) == 0) == (diagram.n_power == diagram.order + 2)
 
 
-def test_a_transposed_pairing_is_crossed():
+def test_a_transposed_pairing_is_crossed_in_both_views():
     expansion = wk.expand("<tr(X^2)>", gaussian=SYMMETRIC)
     assert {d.n_power: crossings(scene) for d, scene in zip(expansion, scenes(expansion))} == {2: 0, 1: 1}
+    brackets = scenes(expansion, "contraction")
+    assert {d.n_power: len(of_kind(scene, Stroke)) > 1 for d, scene in zip(expansion, brackets)} == {
+        2: False,
+        1: True,
+    }
 
 
 def test_brackets_cross_in_all_but_the_catalan_number_of_contractions():

@@ -2,16 +2,17 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from itertools import combinations, islice, pairwise
 from typing import NamedTuple
 
 from wickery.algebra.term import SUMMED, Index
 from wickery.diagram import Shape
-from wickery_render.layout.indices import Slot, Strand, slots_of
+from wickery_render.layout.indices import Slot, Strand, slots_of, strands_of
 from wickery_render.layout.planar import components, neighbours, reach
 
 CUTS_TRIED = 24
+Ribbons = Mapping[int, Sequence[Strand]]  # by the number of the line
 
 
 class Link(NamedTuple):
@@ -36,7 +37,7 @@ def meetings(shape: Shape) -> dict[Index, list[Slot]]:
     return found
 
 
-def chains_of(shape: Shape) -> list[Chain]:
+def _chains(shape: Shape) -> list[Chain]:
     met = meetings(shape).values()
     partners = {slot: [other for other in slots if other != slot] for slots in met for slot in slots}
     slots = [
@@ -62,46 +63,56 @@ def chains_of(shape: Shape) -> list[Chain]:
     return chains
 
 
-def _oriented(chains: Sequence[Chain], ribbons: Sequence[Sequence[Strand]]) -> list[Chain]:
+def pieces_of(shape: Shape) -> Iterator[tuple[list[Chain], Ribbons]]:
+    """The chains that ribbons connect, with those ribbons."""
+    chains = _chains(shape)
+    owner = {link.node: k for k, chain in enumerate(chains) for link in chain.links}
+    joined = [(owner[line.ends[0]], owner[line.ends[1]]) for line in shape.lines]
+    for piece in components(range(len(chains)), joined):
+        ribbons = {k: strands_of(shape, line) for k, line in enumerate(shape.lines) if joined[k][0] in piece}
+        yield _oriented([chains[k] for k in piece], ribbons), ribbons
+
+
+def transposed(chains: Sequence[Chain], ribbons: Ribbons) -> set[int]:
+    """The ribbons that join the left of one matrix to the left of another, and so must twist."""
+    lefts = {link.slots[0] for chain in chains for link in chain.links if link.slots[1:]}
+    return {k for k, strands in ribbons.items() if any(a in lefts and b in lefts for a, b, _ in strands)}
+
+
+def _oriented(chains: Sequence[Chain], ribbons: Ribbons) -> list[Chain]:
     """Each product runs the way that leaves untwisted the ribbon by which it is first reached."""
     owner = {link.node: k for k, chain in enumerate(chains) for link in chain.links}
-    firsts = {link.slots[0] for chain in chains for link in chain.links if link.slots}
-    twisted = {}
-    for (a, b, _), *others in ribbons:
-        for u, v in (a.node, b.node), (b.node, a.node):
-            twisted[owner[u], owner[v]] = bool(others) and (a in firsts) == (b in firsts)
+    twists, twisted = transposed(chains, ribbons), {}
+    for number, strands in ribbons.items():
+        for a, b, _ in strands:
+            twisted[owner[a.node], owner[b.node]] = twisted[owner[b.node], owner[a.node]] = number in twists
     flipped: dict[int, bool] = {}
     start = next((k for k, chain in enumerate(chains) if not chain.closed), 0)
     for k, parent in reach(neighbours(twisted), start).items():
-        flipped[k] = (
-            k != start
-            and (chains[k].closed or len(chains[k].links) > 1)
-            and flipped[parent] != twisted[parent, k]
-        )
+        may_turn = k != start and (chains[k].closed or len(chains[k].links) > 1)
+        flipped[k] = may_turn and flipped[parent] != twisted[parent, k]
     return [
-        Chain(tuple(Link(node, slots[::-1]) for node, slots in chain.links[::-1]), chain.closed)
-        if flipped.get(k)
-        else chain
-        for k, chain in enumerate(chains)
+        Chain(
+            tuple(Link(node, slots[::-1]) for node, slots in links[::-1]) if flipped.get(k) else links, closed
+        )
+        for k, (links, closed) in enumerate(chains)
     ]
 
 
-def untangled(chains: Sequence[Chain], ribbons: Sequence[Sequence[Strand]]) -> list[Link]:
+def untangled(chains: Sequence[Chain], ribbons: Ribbons) -> list[Link]:
     """The factors in a row over which ribbons need not cross, if the diagram is planar.
 
     Ribbons and traces bound faces, and a corner of a face lies between two factors of a trace. All the traces
     on one face can stand side by side in any one of its corners, each cut open at a corner of its own. The
     chains with free ends count as one trace, which is cut at the ends of the row.
     """
-    ribbons = [strands for strands in ribbons if strands]
-    chains = _oriented(chains, ribbons)
     held = [link for chain in chains if not chain.closed for link in chain.links]
     cycles = [cycle for cycle in (held, *(list(chain.links) for chain in chains if chain.closed)) if cycle]
     # A corner is known by the factor before it.
     after = {a.node: b for cycle in cycles for a, b in pairwise([*cycle, cycle[0]])}
     owner = {link.node: k for k, cycle in enumerate(cycles) for link in cycle}
     partner = {node: node for node in owner}
-    for a, b, _ in (strand for strands in ribbons for strand in strands):
+    for a, b, _ in (strand for strands in ribbons.values() for strand in strands):
         partner |= {a.node: b.node, b.node: a.node} if a.node != b.node else {}
 
     def cut(corner: int) -> list[Link]:

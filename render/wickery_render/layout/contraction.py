@@ -2,69 +2,79 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterator
 from itertools import groupby
 
-from wickery.algebra.term import SUMMED, Tensor, indices_of
+from wickery.algebra.presentation import Names
+from wickery.algebra.term import SUMMED
 from wickery.diagram import Shape
-from wickery.notation.symbols import index_latex, range_latex
+from wickery.notation.symbols import index_latex, range_latex, symbol_latex
 from wickery_render.glyphs import AXIS
 from wickery_render.layout.arcs import Arc
-from wickery_render.layout.indices import factors_latex, names_of, strands_of, symbol_of, tensor_of
+from wickery_render.layout.chains import pieces_of, transposed
+from wickery_render.layout.indices import factors_latex, has_matrices, names_of, tensor_of
 from wickery_render.layout.sketch import Sketch
 from wickery_render.layout.tracks import bracket, tracks
+from wickery_render.style import Style
 from wickery_render.typeset import measure
 
 
 def draw_contraction(sketch: Sketch, shape: Shape) -> None:
     style, names = sketch.style, names_of(shape)
     size, x = style.font_size, 0.0
-
-    def write(latex: str, space: float, name: str = "") -> None:
-        nonlocal x
-        sketch.text(sketch.pin(name, x) if name else x, latex, size, name)
-        x += measure(latex, size).width + space * size
-
-    summed = dict.fromkeys(i for node in shape.nodes for i in indices_of(node.factors) if i.kind == SUMMED)
-    in_order = sorted(summed, key=lambda index: (index.name not in ("n", "N"), index.name != "n", index.name))
-    for over, indices in groupby(in_order, lambda index: "" if index.name in ("n", "N") else index.name):
-        listed = [index_latex(names[index], style.symbols) for index in indices]
-        below = ",".join([listed[0], r"\ldots", listed[-1]] if len(listed) > 4 else listed)
-        write(
-            rf"\sum_{{{below}=1}}^{{{range_latex(over, style.symbols)}}}" if over else rf"\sum_{{{below}}}",
-            0.2,
-        )
+    for latex in _sums(names, style):
+        sketch.text(x, latex, size)
+        x += measure(latex, size).width + 0.2 * size
 
     # Each foot stands over its field's letter. A function has a foot for each of its lines, side by side.
     feet: dict[tuple[int, int], complex] = {}
     height = 0.45 * size
     for number, node in enumerate(shape.nodes):
-        if number and node.group != shape.nodes[number - 1].group:
-            x += 0.3 * size
+        x += 0.3 * size * (number > 0 and node.group != shape.nodes[number - 1].group)
         latex, name = factors_latex(node.factors, names, style), f"f{number + 1}"
-        write(latex, 0.17, name)
-        if node.kind != "tensor":
-            height = max(height, measure(latex, size).height)
-        ends = [
-            (k, side) for k, line in enumerate(shape.lines) for side in (0, 1) if line.ends[side] == number
-        ]
-        # Lines to the left come first, the nearest foremost, so that those of one function nest.
-        others = {(k, side): shape.lines[k].ends[1 - side] for k, side in ends}
-        ends.sort(key=lambda e: (others[e] > number, -others[e], e[0] if others[e] <= number else -e[0]))
-        letter = measure(
-            symbol_of(node._replace(factors=((Tensor(tensor_of(node).name), 1),)), style), size
-        ).width
-        step = min(style.spacing, (measure(latex, size).width - letter) / max(1, len(ends) - 1))
-        feet |= {end: sketch.points[name] + 0.55 * letter + k * step for k, end in enumerate(ends)}
+        at, extent = sketch.pin(name, x), measure(latex, size)
+        sketch.text(at, latex, size, name)
+        x += extent.width + 0.17 * size
+        height = max(height, extent.height)
+        if ends := _ends_at(shape, number):
+            letter = measure(symbol_latex(tensor_of(node).name, symbols=style.symbols), size).width
+            step = min(style.spacing, (extent.width - letter) / len(ends))
+            feet |= {end: at + 0.55 * letter + k * step for k, end in enumerate(ends)}
 
     base, rise = height - AXIS * size + style.clearance, 0.36 * size
     spans = [(feet[k, 0].real, feet[k, 1].real) for k in range(len(shape.lines))]
+    crossed = {k for piece in pieces_of(shape) for k in transposed(*piece)} if has_matrices(shape) else ()
+    # The higher bracket passes over, so that a gap falls in a long level line and not in a short upright.
     for level, k in sorted(zip(tracks(spans), range(len(spans))), reverse=True):
-        line, (start, end) = shape.lines[k], (feet[k, side] + 1j * base for side in (0, 1))
-        top = sketch.pin(f"line{k + 1}", complex(sum(spans[k]) / 2, base + level * rise))
-        ends_named = (f"f{line.ends[0] + 1}", f"f{line.ends[1] + 1}")
-        sketch.wire(bracket(start, end, top.imag, 0), "bracket", *ends_named)
-        fields = all(shape.nodes[end].kind == "field" for end in line.ends)
-        if fields and any(a.place != b.place for a, b, _ in strands_of(shape, line)):
-            for arm in (1 + 1j, 1 - 1j):  # a transposed pairing is marked with a cross
-                for side in (1, -1):
-                    sketch.wire((Arc(top, top + side * arm * 0.13 * size),), "bracket", *[f"line{k + 1}"] * 2)
+        name, (start, end) = f"line{k + 1}", (feet[k, side] + 1j * base for side in (0, 1))
+        top = sketch.pin(name, complex(sum(spans[k]) / 2, base + level * rise))
+        sketch.wire(bracket(start, end, top.imag, 0), "bracket", *(f"f{v + 1}" for v in shape.lines[k].ends))
+        for arm in (1 + 1j, 1 - 1j, -1 + 1j, -1 - 1j) if k in crossed else ():
+            sketch.wire((Arc(top, top + 0.13 * size * arm),), "bracket", name, name)
+
+
+def _sums(names: Names, style: Style) -> Iterator[str]:
+    """One sign for the neurons and samples, and one for each other range."""
+    ranges = {
+        index: "" if index.name in ("n", "N") else index.name for index in names if index.kind == SUMMED
+    }
+    in_order = sorted(ranges, key=lambda index: (ranges[index], index.name != "n"))
+    for over, indices in groupby(in_order, ranges.__getitem__):
+        listed = [index_latex(names[index], style.symbols) for index in indices]
+        numbered = len(listed) > 4 and len({name[0] for name in listed}) == 1
+        below = ",".join([listed[0], r"\ldots", listed[-1]] if numbered else listed)
+        yield rf"\sum_{{{below}=1}}^{{{range_latex(over, style.symbols)}}}" if over else rf"\sum_{{{below}}}"
+
+
+def _ends_at(shape: Shape, node: int) -> list[tuple[int, int]]:
+    """Lines and their sides, in the order in which they nest: those to the left first, the nearest foremost."""
+    others = {
+        (k, side): line.ends[1 - side]
+        for k, line in enumerate(shape.lines)
+        for side in (0, 1)
+        if line.ends[side] == node
+    }
+    return sorted(
+        others,
+        key=lambda end: (others[end] > node, -others[end], end[0] * (1 if others[end] <= node else -1)),
+    )

@@ -7,10 +7,9 @@ from collections.abc import Mapping, Sequence
 from wickery.algebra.term import Index
 from wickery.diagram import Shape
 from wickery_render.layout.arcs import Route, along, backwards, crossings, joining, length, offset, part
-from wickery_render.layout.chains import Link
+from wickery_render.layout.chains import Link, Ribbons
 from wickery_render.layout.indices import (
     Slot,
-    Strand,
     factors_latex,
     has_several_fields,
     summed_in,
@@ -21,7 +20,6 @@ from wickery_render.layout.sketch import Sketch
 from wickery_render.style import Style
 
 WIDTH = 1.35  # of a ribbon, in the style's spacings
-Ribbons = Mapping[int, Sequence[Strand]]  # by the number of the line
 Rims = dict[Index, Route]  # the way of each index between ribbons, with the inside on its left
 
 

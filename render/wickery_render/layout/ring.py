@@ -8,11 +8,10 @@ from math import pi
 
 from wickery.diagram import Shape
 from wickery_render.layout.arcs import Arc, Route, backwards, joining
-from wickery_render.layout.chains import Chain
+from wickery_render.layout.chains import Chain, Ribbons
 from wickery_render.layout.indices import Slot, slots_of
 from wickery_render.layout.labels import round_node
 from wickery_render.layout.ribbons import (
-    Ribbons,
     Rims,
     box_names,
     draw_ribbons,

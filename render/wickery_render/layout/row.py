@@ -10,12 +10,11 @@ from typing import NamedTuple
 from wickery.algebra.term import SUMMED, Index
 from wickery.diagram import Shape
 from wickery_render.layout.arcs import Arc, Route, rounded
-from wickery_render.layout.chains import Link, meetings
+from wickery_render.layout.chains import Link, Ribbons, meetings
 from wickery_render.layout.indices import Slot, indices_latex, slots_of, summed_in
 from wickery_render.layout.labels import round_node
 from wickery_render.layout.ribbons import (
     WIDTH,
-    Ribbons,
     Rims,
     box_names,
     draw_ribbons,
