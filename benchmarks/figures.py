@@ -32,7 +32,7 @@ def megabytes() -> float:
 
 
 def draw_sheet(suffix: str, count: int, family: str) -> None:
-    """The time covers each diagram's graph, algebra, layout and typesetting, and the writing of the file."""
+    """The CPU time covers each diagram's graph, algebra, layout and typesetting, and the writing of the file."""
     import wickery as wk
 
     if family == "quartic":
@@ -40,9 +40,9 @@ def draw_sheet(suffix: str, count: int, family: str) -> None:
     else:
         expansion = wk.recursion("V8", order=5)
     expansion.diagrams[0].save(f"first.{suffix}")  # the diagrams are found, and the libraries are loaded
-    before, started = megabytes(), time.perf_counter()
+    before, started = megabytes(), time.process_time()
     expansion.save(f"sheet.{suffix}", select=range(1, count + 1))
-    milliseconds = 1000 * (time.perf_counter() - started) / count
+    milliseconds = 1000 * (time.process_time() - started) / count
     kilobytes = 1024 * (megabytes() - before) / count
     print(f"{milliseconds:.1f} ms (target {TARGET_MILLISECONDS}) and {kilobytes:.0f} kB a diagram")
 

@@ -9,7 +9,7 @@ from matplotlib.backend_bases import RendererBase
 from matplotlib.transforms import Affine2D, Bbox, ScaledTranslation
 
 from wickery_render.blocks import Block
-from wickery_render.paint import paint, paper_for, stamp_outlines
+from wickery_render.paint import paint_shapes, paint_type, paper_for
 from wickery_render.scene import Point
 from wickery_render.style import Style
 
@@ -28,7 +28,8 @@ class Picture(Artist):
 
     def draw(self, renderer: RendererBase) -> None:
         if self.get_visible():
-            paint(renderer, self.block, self.style, self.get_transform().frozen(), stamp_outlines)
+            for paint in (paint_shapes, paint_type):
+                paint(renderer, self.block, self.style, self.get_transform().frozen())
 
     def get_window_extent(self, renderer: RendererBase | None = None) -> Bbox:
         return Bbox.from_extents(*self.box).transformed(self.get_transform())

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+from collections.abc import Iterator
 from functools import lru_cache
 from typing import NamedTuple
 
@@ -11,6 +12,7 @@ from wickery.errors import WickeryError
 TOKEN = re.compile(r"\\[A-Za-z]+|\\.|\S")
 SCRIPT = re.compile(r"\s*('+|[_^]|\\(?:no)?limits)")
 BRACE = re.compile(r"\\.|[{}]")
+AFTER_THIN_SPACE = re.compile(r"(?<=\\,)")
 BIG = re.compile(r"\\(big|Big|bigg|Bigg)([lr]?)")
 
 SPACES = {r"\,": 3, r"\:": 4, r"\;": 5, r"\!": -3, "\\ ": 6, "~": 6, r"\quad": 18, r"\qquad": 36}  # in mu
@@ -84,10 +86,9 @@ def kind_of(head: str, arguments: tuple[str, ...]) -> str:
     return KINDS.get(head, "ordinary")
 
 
-@lru_cache(maxsize=2_000)
-def atoms(latex: str) -> tuple[Atom, ...]:
-    found: list[Atom] = []
-    last, end = "open", 0
+@lru_cache(maxsize=20_000)
+def scanned(latex: str) -> tuple[Atom, ...]:
+    found, end = [], 0
     while token := TOKEN.search(latex, end):
         start = token.start()
         head, arguments, end = ("{", ("",), start) if token[0] in "_^'" else unit(latex, start)
@@ -101,11 +102,28 @@ def atoms(latex: str) -> tuple[Atom, ...]:
                 above += raised
             else:
                 above += r"\prime " * script[1].count("'")
-        kind = kind_of(head, arguments)
-        if kind == "binary" and last not in ("ordinary", "close", "inner"):
-            kind = "ordinary"  # a sign
-        last = last if kind == "space" else kind
-        found.append(Atom(latex[start:end], kind, head, arguments, below, above))
+        found.append(Atom(latex[start:end], kind_of(head, arguments), head, arguments, below, above))
+    return tuple(found)
+
+
+def factors(latex: str) -> Iterator[str]:
+    """Cut after each thin space outside braces. A sum has few distinct factors, and each is scanned once."""
+    held = ""
+    for piece in AFTER_THIN_SPACE.split(latex):
+        held += piece
+        if held.count("{") - held.count(r"\{") == held.count("}") - held.count(r"\}"):
+            yield held
+            held = ""
+    yield held
+
+
+@lru_cache(maxsize=20_000)
+def atoms(latex: str) -> tuple[Atom, ...]:
+    found, last = [atom for factor in factors(latex) for atom in scanned(factor)], "open"
+    for place, atom in enumerate(found):
+        if atom.kind == "binary" and last not in ("ordinary", "close", "inner"):
+            found[place] = atom = atom._replace(kind="ordinary")  # a sign
+        last = last if atom.kind == "space" else atom.kind
     return tuple(found)
 
 

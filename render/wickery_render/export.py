@@ -12,6 +12,8 @@ from wickery_render.blocks import Sheet
 from wickery_render.entries import Sum
 from wickery_render.equation import equation
 from wickery_render.options import Options
+from wickery_render.pdf import pdf
+from wickery_render.svg import NO_METADATA, svg
 from wickery_render.table import table
 from wickery_render.tikz import fragment
 from wickery_render.web import web_page
@@ -39,12 +41,12 @@ def compose(shown: Sum, options: Options) -> Sheet:
 
 
 def as_svg(shown: Sum, options: Options) -> bytes:
-    return paint.svg(compose(shown, options).whole(), options.style, shown.question).encode()
+    return svg(compose(shown, options).whole(), options.style, shown.question).encode()
 
 
 def as_pdf(shown: Sum, options: Options) -> bytes:
     pages = compose(shown, options).pages(options.page_height or PDF_HEIGHT)
-    return paint.pdf(pages, options.style, shown.question)
+    return pdf(pages, options.style, shown.question)
 
 
 def as_png(shown: Sum, options: Options) -> bytes:
@@ -69,7 +71,7 @@ FORMATS: dict[str, Callable[[Sum, Options], bytes]] = {
     ".html": as_html,
 }
 PLOT_METADATA: dict[str, dict[str, str | None]] = {
-    ".svg": {**paint.NO_METADATA},
+    ".svg": {**NO_METADATA},
     ".pdf": {"Creator": "Wickery", "CreationDate": None},
     ".png": {"Software": "Wickery"},
 }

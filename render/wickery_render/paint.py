@@ -1,13 +1,12 @@
-"""The matplotlib back end: a scene painted by any of its renderers, and saved as SVG, PDF or PNG."""
+"""The matplotlib back end: a block painted by any of its renderers, and saved as PNG."""
 
 from __future__ import annotations
 
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping
 from contextlib import AbstractContextManager
-from dataclasses import replace
 from functools import cache
-from io import BytesIO, StringIO
+from io import BytesIO
 from itertools import groupby
 from math import ceil, sqrt
 from typing import Any
@@ -17,7 +16,7 @@ import numpy as np
 from matplotlib.backend_bases import GraphicsContextBase, RendererBase
 from matplotlib.colors import to_rgba
 from matplotlib.path import Path
-from matplotlib.transforms import Affine2D, IdentityTransform, Transform
+from matplotlib.transforms import Affine2D, Transform
 
 from wickery.errors import WickeryError
 from wickery.progress import report
@@ -26,13 +25,13 @@ from wickery_render.geometry import visible_parts
 from wickery_render.glyphs import Glyph, outline
 from wickery_render.scene import Bounds, Box, Disc, Label, Point, Stroke
 from wickery_render.style import Pen, Style
-from wickery_render.typeset import label_bounds, setting
+from wickery_render.typeset import label_bounds, set_row, setting
 
 MARGIN = 1.5  # around the ink
 DIGITS = 2  # hundredths of a point are finer than any press, and take half the room in a file
 DPI = 300
 MOST_PIXELS = 64_000_000
-NO_METADATA = {"Creator": None, "Date": None, "Format": None, "Type": None}
+NO_LINE = Pen(width=0)
 
 ARC = 0.5523  # how far the controls of a quarter circle reach
 QUARTERS = [turn * point for turn in (1, 1j, -1, -1j) for point in (1 + ARC * 1j, ARC + 1j, 1j)]
@@ -43,9 +42,6 @@ OUTLINES: dict[type, tuple[list[Point], list[Any]]] = {
         [Path.MOVETO, *[Path.LINETO] * 3, Path.CLOSEPOLY],
     ),
 }
-
-Colour = tuple[float, float, float, float]
-Stamp = Callable[[RendererBase, GraphicsContextBase, Path, list[Point], Transform, Colour], None]
 
 
 def own_settings(changes: Mapping[str, Any] | None = None) -> AbstractContextManager[None]:
@@ -71,7 +67,7 @@ def path_of(items: Iterable[Stroke | Disc | Box], gap: float, shift: Point) -> P
     return Path((np.reshape(vertices, (-1, 2)) + shift).round(DIGITS), codes)
 
 
-def context(renderer: RendererBase, pen: Pen, zoom: float) -> GraphicsContextBase:
+def context(renderer: RendererBase, pen: Pen, zoom: float = 1) -> GraphicsContextBase:
     gc = renderer.new_gc()
     gc.set_foreground(pen.colour)
     gc.set_linewidth(pen.width * zoom)
@@ -82,51 +78,45 @@ def context(renderer: RendererBase, pen: Pen, zoom: float) -> GraphicsContextBas
     return gc
 
 
-def stamp_markers(
-    renderer: RendererBase, gc: GraphicsContextBase, glyph: Path, at: list[Point], to: Transform, ink: Colour
-) -> None:
-    """A file holds a marker's outline once, however often it is used, and needs no font for it."""
-    renderer.draw_markers(gc, glyph, IdentityTransform(), Path(np.round(at, DIGITS)), to, ink)
-
-
-def stamp_outlines(
-    renderer: RendererBase, gc: GraphicsContextBase, glyph: Path, at: list[Point], to: Transform, ink: Colour
-) -> None:
-    """For pixels, where a marker would be moved to the nearest whole one."""
-    (a, b, _), (c, d, _), _ = to.get_matrix()
-    scale, none = Affine2D.from_values(a, c, b, d, 0, 0), np.empty((0, 4))
-    renderer.draw_path_collection(
-        gc, scale, [glyph], np.empty((0, 3, 3)), np.array(at), to, np.array([ink]), none,
-        [0], [(0, None)], [True], [None], "screen", hatchcolors=none,
-    )  # type: ignore  # fmt: skip
-
-
-def paint(renderer: RendererBase, block: Block, style: Style, to: Transform, stamp: Stamp) -> None:
-    """Shapes in their order, and then the type, one glyph at a time."""
+def paint_shapes(renderer: RendererBase, block: Block, style: Style, to: Transform) -> None:
+    """Everything but the type, in its order."""
     zoom = float(np.hypot(*to.get_matrix()[:2, 0]) / renderer.points_to_pixels(1.0))
     contexts = cache(lambda name: context(renderer, style.pens[name], zoom))
-    places: dict[str, dict[Glyph, list[Point]]] = defaultdict(lambda: defaultdict(list))
     for done, (scene, dx, dy, _) in enumerate(block.parts):
-        shapes = []
-        for item in scene.items:
-            if not isinstance(item, Label):
-                shapes.append(item)
-                continue
-            set_type = setting(item.latex, item.size)
-            refuse_unknown(set_type.unknown)
-            left, base = label_bounds(item).left + dx, item.at[1] + dy
-            in_colour = places[style.pens[item.pen].colour]
-            for glyph, x, y in set_type.glyphs:
-                in_colour[glyph].append((left + x, base + y))
+        shapes = (item for item in scene.items if not isinstance(item, Label))
         for (name, is_open), run in groupby(shapes, lambda item: (item.pen, isinstance(item, Stroke))):
             fill = None if is_open else style.pens[name].fill
             path = path_of(run, style.gap, (dx, dy))
             renderer.draw_path(contexts(name), path, to, to_rgba(fill) if fill else None)
         report("Painting", done, len(block.parts))
-    no_outline = context(renderer, Pen(width=0), zoom)
-    for colour, in_colour in places.items():
-        for glyph, at in in_colour.items():
-            stamp(renderer, no_outline, outline(glyph), at, to, to_rgba(colour))
+
+
+def glyph_places(
+    block: Block, style: Style, shift: Point = (0, 0)
+) -> Iterator[tuple[str, Glyph, list[Point]]]:
+    """Each glyph once for each colour, with all its places. So a file holds its outline once, and no font."""
+    places: dict[str, dict[Glyph, list[Point]]] = defaultdict(lambda: defaultdict(list))
+    for scene, dx, dy, _ in block.parts:
+        for label in scene.items:
+            if isinstance(label, Label):
+                in_colour = places[style.pens[label.pen].colour]
+                left, base = label_bounds(label).left + dx + shift[0], label.at[1] + dy + shift[1]
+                for part, start in set_row(label.latex, label.size):
+                    refuse_unknown(part.unknown)
+                    for glyph, x, y in part.glyphs:
+                        in_colour[glyph].append((left + start + x, base + y))
+    return ((colour, glyph, at) for colour, in_colour in places.items() for glyph, at in in_colour.items())
+
+
+def paint_type(renderer: RendererBase, block: Block, style: Style, to: Transform) -> None:
+    """As collections, because a marker would be moved to the nearest whole pixel."""
+    (a, b, _), (c, d, _), _ = to.get_matrix()
+    scale, none, gc = Affine2D.from_values(a, c, b, d, 0, 0), np.empty((0, 4)), context(renderer, NO_LINE)
+    for colour, glyph, at in glyph_places(block, style):
+        renderer.draw_path_collection(
+            gc, scale, [outline(glyph)], np.empty((0, 3, 3)), np.array(at), to, np.array([to_rgba(colour)]),
+            none, [0], [(0, None)], [True], [None], "screen", hatchcolors=none,
+        )  # type: ignore  # fmt: skip
 
 
 def refuse_unknown(command: str) -> None:
@@ -146,51 +136,15 @@ def paper_for(block: Block) -> Bounds:
     return Bounds(*(round(edge, DIGITS) for edge in block.box.grown(MARGIN)))
 
 
-def paint_page(renderer: RendererBase, block: Block, style: Style, stamp: Stamp) -> None:
+def paint_page(renderer: RendererBase, block: Block, style: Style) -> Transform:
+    """The background and the shapes. Gives the way from the block's points to the page."""
     box = paper_for(block)
     to = Affine2D().translate(-box.left, -box.bottom).scale(float(renderer.points_to_pixels(1.0)))
     if style.background:
         paper = Path.unit_rectangle().transformed(Affine2D().scale(*renderer.get_canvas_width_height()))
-        renderer.draw_path(context(renderer, Pen(width=0), 1), paper, Affine2D(), to_rgba(style.background))
-    paint(renderer, block, style, to, stamp)
-
-
-def svg(block: Block, style: Style, title: str = "") -> str:
-    """Call it within `own_settings`, which fixes the ids."""
-    from matplotlib.backends.backend_svg import RendererSVG
-
-    box, text = paper_for(block), StringIO()
-    renderer = RendererSVG(box.width, box.height, text, metadata=NO_METADATA)
-    renderer.writer.element("title", text=title)
-    paint_page(renderer, block, style, stamp_markers)
-    renderer.finalize()
-    return text.getvalue().replace(" \n", " ").replace("z\n", "z")  # one line an element
-
-
-def pdf(pages: Sequence[Block], style: Style, title: str = "") -> bytes:
-    """Every page is cropped to its ink."""
-    from matplotlib.backends.backend_pdf import PdfFile, RendererPdf
-
-    class File(PdfFile):
-        """matplotlib does not know a marker again, and would store each glyph anew for every page."""
-
-        def markerObject(self, path: Path, *rest: Any) -> Any:  # type: ignore[override]
-            if path not in stored:
-                stored[path] = super().markerObject(path, *rest)
-            return stored[path]
-
-    stored: dict[Path, Any] = {}
-    buffer, style = BytesIO(), replace(style, background=None)
-    file = File(buffer, metadata={"Creator": "Wickery", "Title": title, "CreationDate": None})
-    for page in pages:
-        box = paper_for(page)
-        file.newPage(box.width / 72, box.height / 72)
-        renderer = RendererPdf(file, 72, box.height / 72, box.width / 72)
-        paint_page(renderer, page, style, stamp_markers)
-        renderer.finalize()
-    file.finalize()
-    file.close()
-    return buffer.getvalue()
+        renderer.draw_path(context(renderer, NO_LINE), paper, Affine2D(), to_rgba(style.background))
+    paint_shapes(renderer, block, style, to)
+    return to
 
 
 def png(block: Block, style: Style, dpi: float | None = None) -> bytes:
@@ -207,7 +161,7 @@ def png(block: Block, style: Style, dpi: float | None = None) -> bytes:
             fix=f"Write a PDF or an SVG, --select fewer diagrams, or give --dpi {most}.",
         )
     renderer = RendererAgg(ceil(box.width * dpi / 72), ceil(box.height * dpi / 72), dpi)
-    paint_page(renderer, block, style, stamp_outlines)
+    paint_type(renderer, block, style, paint_page(renderer, block, style))
     buffer = BytesIO()
     imsave(buffer, renderer.buffer_rgba(), format="png", dpi=round(dpi), metadata={"Software": "Wickery"})
     return buffer.getvalue()

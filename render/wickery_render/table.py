@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Sequence
 from fractions import Fraction
+from functools import lru_cache
 
 from wickery.algebra.latex import latex
 from wickery.algebra.term import Tensor, Term, monomial
@@ -17,6 +18,11 @@ NARROWEST_ALGEBRA = 16  # in ems. With less room than this beside the diagrams, 
 HEADINGS = {"number": "{}", "power": r"\mathrm{power\ of}\ ", "perms": r"\mathrm{perms}."}
 
 
+@lru_cache(maxsize=1_000)
+def number_latex(value: Fraction) -> str:
+    return latex((Term(value),))
+
+
 def power_of_n(power: int, style: Style) -> str:
     return latex((Term(Fraction(1), monomial([(Tensor("n"), power)])),), symbols=style.symbols)
 
@@ -27,7 +33,7 @@ CELLS: dict[str, Callable[[Entry, Style], str]] = {
     "multiplicity": lambda entry, _: str(entry.diagram.multiplicity),
     "symmetry": lambda entry, _: str(entry.diagram.symmetry),
     "perms": lambda entry, _: str(entry.diagram.perms),
-    "factor": lambda entry, _: latex((Term(entry.diagram.coefficient),)),
+    "factor": lambda entry, _: number_latex(entry.diagram.coefficient),
     "power": lambda entry, style: power_of_n(entry.diagram.n_power, style),
 }
 

@@ -178,20 +178,29 @@ def with_fixed_brackets(latex: str, size: float) -> str:
     return joined(row)
 
 
+def set_row(latex: str, size: float, level: int = DISPLAY) -> Iterator[tuple[Setting, float]]:
+    return advances(atoms(with_fixed_brackets(latex, size)), size, level)
+
+
 @lru_cache(maxsize=4_000)
 def setting(latex: str, size: float, level: int = DISPLAY) -> Setting:
-    parts = [(part, x, 0.0) for part, x in advances(atoms(with_fixed_brackets(latex, size)), size, level)]
+    parts = [(part, x, 0.0) for part, x in set_row(latex, size, level)]
     if len(parts) == 1:
         return parts[0][0]
     return combined(parts[-1][1] + parts[-1][0].width if parts else 0, parts)
 
 
+@lru_cache(maxsize=20_000)
 def measure(latex: str, size: float) -> Extent:
-    return Extent(*setting(latex, size)[:3])
+    """Without gathering the glyphs, which a long line has many of."""
+    width = height = depth = 0.0
+    for part, x in set_row(latex, size):
+        width, height, depth = x + part.width, max(height, part.height), max(depth, part.depth)
+    return Extent(width, height, depth)
 
 
 def label_bounds(label: Label) -> Bounds:
-    width, height, depth = setting(label.latex, label.size)[:3]
+    width, height, depth = measure(label.latex, label.size)
     left = label.at[0] - width * {"left": 0, "centre": 0.5, "right": 1}[label.align]
     return Bounds(left, label.at[1] - depth, left + width, label.at[1] + height)
 

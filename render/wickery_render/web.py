@@ -11,10 +11,9 @@ from wickery.progress import report
 from wickery_render.blocks import Block, Sheet, paragraph
 from wickery_render.entries import Entry, Sum, algebra_latex, right_side
 from wickery_render.options import Options
-from wickery_render.paint import svg
+from wickery_render.svg import without_outlines
 from wickery_render.tikz import fragment
 
-OUTLINE = re.compile(r'<defs>\s*(<path id="(\w+)"[^>]*>)\s*</defs>\s*')
 BUTTONS = (
     '<button data-copy="latex">Copy LaTeX</button><button data-copy="tikz">Copy TikZ</button>'
     "<button data-save>Save SVG</button>"
@@ -22,11 +21,10 @@ BUTTONS = (
 
 
 def inline(block: Block, title: str, options: Options, outlines: dict[str, str]) -> str:
-    """An svg element. Its glyphs move to `outlines`, which the page holds once, so no two ids clash."""
-    text = svg(block, options.style, title)
-    outlines.update((name, path) for path, name in OUTLINE.findall(text))
-    size = re.findall(r' (?:width|height|viewBox)="[^"]*"', text)[:3]
-    return f'<svg role="img"{"".join(size)}>{OUTLINE.sub("", text[text.index("<title") :])}'
+    """An svg element. The page holds the `outlines` of its glyphs once, so no two ids clash."""
+    text = without_outlines(block, options.style, title, outlines)
+    size = re.findall(r' (?:width|height|viewBox)="[^"]*"', text[: text.index("<defs")])
+    return f'<svg role="img"{"".join(size)}>{text[text.index("<title") :]}'
 
 
 def card(entry: Entry, options: Options, outlines: dict[str, str]) -> str:
