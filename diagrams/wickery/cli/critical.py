@@ -18,6 +18,6 @@ def critical(
 
     given.check_plot(output, page_width)
     found = find(argument(activation))
-    given.show(found, as_json)
     if output:
         found.save(output, page_width)
+    given.show(found, as_json)

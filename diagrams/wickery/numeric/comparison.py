@@ -13,6 +13,7 @@ import numpy as np
 from wickery.errors import WickeryError
 from wickery.notation.parser import parse
 from wickery.notation.spelling import spell_latex
+from wickery.notation.syntax import Multiply
 from wickery.numeric.evaluate import evaluate
 from wickery.numeric.network import Network, Width, read_widths
 from wickery.numeric.sampling.indices import free_indices
@@ -50,8 +51,10 @@ class Comparison:
             curves.append(Series(f"through ${_power(-order) or 'n^0'}$", list(smooth), values, group=0))
         means, errors = np.array([(s.mean, s.error) for s in self.simulations]).T * widths**leading
         curves.append(Series("sampled networks", list(widths), means, "points", errors))
-        question = spell_latex(parse(self.simulations[0].question), "mathtext")
-        label = rf"${_power(leading)}\times({question})$" if leading else f"${question}$"
+        tree = parse(self.simulations[0].question)
+        if leading:
+            tree = Multiply(((1 if leading > 0 else -1, parse(f"n^{abs(leading)}")), (1, tree)))
+        label = f"${spell_latex(tree, 'mathtext')}$"
         return Plot((Panel(tuple(curves), "width $n$", label, x_scale="log"),))
 
     def save(self, path: str | PathLike[str], page_width: float | str | None = None) -> None:

@@ -13,6 +13,9 @@ import sympy
 from numpy.typing import ArrayLike
 
 from wickery.errors import WickeryError
+from wickery.notation.parser import parse
+from wickery.notation.spelling import spell_latex
+from wickery.notation.syntax import Name, walk
 from wickery.numeric.activation import Activation
 from wickery.numeric.activation import activation as read_activation
 from wickery.numeric.critical_growth import LAYER, TENSORS, Growth, Law, growth
@@ -23,9 +26,11 @@ from wickery.numeric.critical_points import (
     susceptibilities,
     susceptibilities_at,
 )
+from wickery.numeric.formula import FUNCTIONS
 from wickery.numeric.tables import aligned
 from wickery.plot import Panel, Plot, Series, literal
 
+HIGHEST_SHOWN = 4  # of a susceptibility, so that the crossing at 1 can be seen
 DEPTH = sympy.Symbol("L")
 CONVENTIONS = (
     "Weights have variance CW/n and learning rate lambdaW/n, where n is the width of the layer below. "
@@ -62,23 +67,28 @@ class Criticality:
 
     def plot(self) -> Plot:
         """The susceptibilities against K, for the CW of each point."""
-        fixed = [float(point.kernel) for point in self.points if point.kernel]
-        lowest, highest = min([1, *fixed]) / 100, min(100 * max([1, *fixed]), self.searched)
-        kernels = list(np.geomspace(lowest, highest, 120))
+        self.susceptibilities(1)  # refuses an activation with a symbol
+        return Plot(tuple(map(self._panel, self.points or [None])))
 
-        def panel(point: CriticalPoint | None) -> Panel:
-            found = self.susceptibilities(kernels, float(point.cw) if point else 1)
-            series = [
-                Series(r"$\chi_\parallel$", kernels, list(found.chi_parallel.round(10))),
-                Series(r"$\chi_\perp$", kernels, list(found.chi_perp.round(10)), "dashed"),
-            ]
-            if point and point.kernel:
-                series.append(Series(f"$K^* = {point.kernel:.4g}$", [float(point.kernel)], [1], "points"))
-            kind = f"{point.kind}, $C_W = {float(point.cw):.4g}$" if point else "not critical, $C_W = 1$"
-            title = f"{literal(str(self.activation))}: {kind}"
-            return Panel(tuple(series), "kernel $K$", "susceptibility", "log", title=title, levels=(1,))
-
-        return Plot(tuple(map(panel, self.points)) or (panel(None),))
+    def _panel(self, point: CriticalPoint | None) -> Panel:
+        # The curves bend near K*, or if that is 0, where a1 K is of order one.
+        middle = float((point and (point.kernel or (point.a1 and 1 / abs(point.a1)))) or 1)
+        grid = np.geomspace(middle / 100, min(100 * middle, self.searched), 120)
+        found = self.susceptibilities(grid, float(point.cw) if point else 1)
+        shown = (grid < 2 * middle) | (
+            np.abs([found.chi_parallel, found.chi_perp]).max(axis=0) < HIGHEST_SHOWN
+        )
+        series = [
+            Series(r"$\chi_\parallel$", list(grid[shown]), list(found.chi_parallel[shown].round(10))),
+            Series(r"$\chi_\perp$", list(grid[shown]), list(found.chi_perp[shown].round(10)), "dashed"),
+        ]
+        if point and point.kernel:
+            series.append(Series(f"$K^* = {middle:.4g}$", [middle], [1], "points"))
+        kind = f"{point.kind}, $C_W = {float(point.cw):.4g}$" if point else "not critical, $C_W = 1$"
+        title = f"{_label(str(self.activation))}: {kind}"
+        return Panel(
+            tuple(series), "kernel $K$", "susceptibility", "log", title=title, levels=(1,) if point else ()
+        )
 
     def save(self, path: str | PathLike[str], page_width: float | str | None = None) -> None:
         from wickery import render
@@ -132,9 +142,15 @@ class Criticality:
         ]
         if point.kind == "half-stable" and point.a1:
             sides = ("above", "below")[:: 1 if point.a1 < 0 else -1]
-            rows.append("K approaches K* from {}, and leaves it from {}.".format(*sides))
+            rows.append("Close by, K* attracts from {} and repels {}.".format(*sides))
         head = f"{point.kind}: {'any K*, ' * (point.kernel is None)}{row(kernel='K*', cb='Cb', cw='CW')}"
         return [head, *(f"  {text}" for text in rows if text)]
+
+
+def _label(activation: str) -> str:
+    """A formula is set as mathematics, and a name as it was typed."""
+    tree = parse(activation, functions=frozenset(FUNCTIONS))
+    return f"${spell_latex(tree, 'mathtext')}$" if Name("z") in walk(tree) else literal(activation)
 
 
 def _rates(grows: Growth) -> list[sympy.Expr]:

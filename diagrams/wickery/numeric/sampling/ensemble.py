@@ -176,10 +176,7 @@ class Ensemble:
     @_remembered
     def _forward(self, number: int) -> Floats:
         """z on all samples at once, with the sample in place of the replica."""
-        if number == 1:
-            below = np.array(list(self.blueprint.inputs.values()))
-        else:
-            below = self._activated(number - 1, 0)
+        below = self._activated(number - 1, 0) if number > 1 else np.array([*self.blueprint.inputs.values()])
         return below @ self._weights(number).mT + self._biases(number, "")
 
     @_remembered
