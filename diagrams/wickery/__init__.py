@@ -19,7 +19,10 @@ if TYPE_CHECKING:
     from wickery.learning.predict import predict as predict
     from wickery.learning.projectors import projectors as projectors
     from wickery.learning.update import update as update
+    from wickery.numeric.comparison import compare as compare
     from wickery.numeric.critical import critical as critical
+    from wickery.numeric.critical_nearby import nearby_recursions as nearby_recursions
+    from wickery.numeric.critical_nearby import two_inputs as two_inputs
     from wickery.numeric.evaluate import evaluate as evaluate
     from wickery.numeric.evaluate import ntk_contributions as ntk_contributions
     from wickery.numeric.evaluate import tensors as tensors
@@ -35,16 +38,19 @@ _HOMES = {
     "Style": "render",
     "WickeryError": "errors",
     "check": "api",
+    "compare": "numeric.comparison",
     "critical": "numeric.critical",
     "evaluate": "numeric.evaluate",
     "expand": "api",
     "kernels_of": "learning.model",
+    "nearby_recursions": "numeric.critical_nearby",
     "ntk_contributions": "numeric.evaluate",
     "predict": "learning.predict",
     "projectors": "learning.projectors",
     "recursion": "api",
     "simulate": "numeric.simulate",
     "tensors": "numeric.evaluate",
+    "two_inputs": "numeric.critical_nearby",
     "update": "learning.update",
 }
 __all__ = list(_HOMES)

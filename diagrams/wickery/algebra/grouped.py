@@ -78,7 +78,7 @@ def grouped_latex(groups: list[Grouped]) -> list[str]:
     for terms, blocks, count in groups:
         if blocks:
             others = f"{count - 1} perm{'s' * (count > 2)}."
-            pieces.append(rf"+ \Big({latex(terms)} + \text{{{others}}}\Big)")
+            pieces.append(rf"+ \Bigl({latex(terms)} + \text{{{others}}}\Bigr)")
         elif terms:
             whole = latex(terms)
             pieces.append(whole if whole.startswith("- ") else f"+ {whole}")

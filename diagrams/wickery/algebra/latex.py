@@ -97,6 +97,12 @@ def latex_factor(
     return _raised(f"({average})" if power != 1 and average.startswith(r"\partial") else average, power)
 
 
+def _is_run(names: list[str]) -> bool:
+    """Whether dots between the first and the last name them all: p, q, r, … or i1, i2, i3, …"""
+    places = [int(name[1:]) if name[1:] else ord(name) for name in names]
+    return places == list(range(places[0], places[0] + len(places)))
+
+
 def _unsigned(term: Term, symbols: Symbols) -> list[str]:
     parts = written(term)
 
@@ -112,11 +118,10 @@ def _unsigned(term: Term, symbols: Symbols) -> list[str]:
         [str(denominator)] * (denominator != 1) + product(parts.outside, -1),
     )
     pieces += product(tuple(item for item in parts.outside if not is_scalar(item[0])), 1)
-    for over, indices in groupby(
-        parts.sums, key=lambda index: "" if index.name in ("n", "N") else index.name
-    ):
+    for over, group in groupby(parts.sums, key=lambda index: "" if index.name in ("n", "N") else index.name):
+        indices = sorted(group, key=lambda index: (len(parts.names[index]), parts.names[index]))
         listed = [index_latex(parts.names[index], symbols) for index in indices]
-        if len(listed) > 4 and "_" in listed[0] and listed[0][0] == listed[-1][0]:
+        if len(listed) > 4 and _is_run([parts.names[index] for index in indices]):
             listed = [listed[0], r"\ldots", listed[-1]]
         below = ",".join(listed)
         pieces.append(

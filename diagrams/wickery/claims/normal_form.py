@@ -45,7 +45,7 @@ def _cancelled(term: Term) -> Term:
 
 def simplified(polynomial: Polynomial, network: bool) -> Polynomial:
     """With one-neuron averages in their normal form, and inverse kernels cancelled."""
-    return collect(map(_cancelled, normal(polynomial))) if network else normal(polynomial, "G")
+    return normal(polynomial, "K", _cancelled) if network else normal(polynomial, "G")
 
 
 def _values(indices: list[Index], sizes: list[int]) -> list[dict[Index, Index]]:

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import replace
+from functools import partial
 from typing import NamedTuple
 
 from wickery.algebra.arithmetic import collect, subtract
@@ -10,8 +11,9 @@ from wickery.algebra.term import LONE, Average, Polynomial, Tensor, n_power, pro
 from wickery.claims.normal_form import simplified
 from wickery.errors import WickeryError
 from wickery.expansion import Expansion
-from wickery.network.expand import power_of_n
+from wickery.network.expand import expand_network, power_of_n
 from wickery.network.floor import down_to, floor_of, named_levels
+from wickery.network.forms import with_parameters
 from wickery.network.legs import averaged, question_of
 from wickery.network.skeletons import lowest_order
 from wickery.network.tensors import is_named
@@ -73,11 +75,13 @@ def unrolled_sides(problem: Problem, claim: Problem, options: Options) -> Sides:
 def _descended(polynomial: Polynomial, problem: Problem, floor: int, options: Options) -> Polynomial:
     """Through the order, in the normal form, with no average over the network and no tensor above the floor."""
     assert options.order is not None
+    write = partial(with_parameters, problem=problem, with_values=options.with_values)
     while True:
         polynomial = simplified(polynomial, network=True)
         if down_to(polynomial, floor) == polynomial and not any(map(averaged, polynomial)):
             return tuple(term for term in options.with_values(polynomial) if -n_power(term) <= options.order)
-        polynomial = options.expand(problem._replace(polynomial=polynomial), floor=floor).total
+        inner = problem._replace(polynomial=polynomial)
+        polynomial = expand_network(inner, options.order, write=write, limit=options.limit, floor=floor).total
 
 
 def _divides_by_series(polynomial: Polynomial, floor: int) -> str:
@@ -89,7 +93,7 @@ def _divides_by_series(polynomial: Polynomial, floor: int) -> str:
                 return (
                     f"it divides by {factor.name.removesuffix('inv')}, which would itself have to be expanded"
                 )
-        elif power < 0 and (factor.name == "E" or simplified(one := (product_of(factor),), True) != one):
+        elif power < 0 and simplified(one := (product_of(factor),), network=True) != one:
             return "it divides by an average that would itself have to be expanded"
     return ""
 
@@ -111,12 +115,12 @@ def network_sides(problem: Problem, claim: Problem, options: Options) -> Sides:
     options = replace(options, order=order)
     expansion = options.expand(problem, floor=floor)
 
-    def normalise(polynomial: Polynomial, floor: int = floor) -> Polynomial:
-        return _descended(polynomial, problem, floor, options)
-
+    normalise = partial(_descended, problem=problem, floor=floor, options=options)
     actual, claimed = normalise(expansion.total), normalise(claim.polynomial)
     difference = subtract(claimed, actual)
-    if numbered and difference and 0 < floor <= _SHALLOW and not normalise(difference, floor=0):
-        claimed = actual
+    if numbered and difference and 0 < floor <= _SHALLOW:
+        orders = range(-max(map(n_power, difference)), order + 1)
+        if not any(_descended(difference, problem, 0, replace(options, order=k)) for k in orders):
+            claimed = actual
     scope = f"Compared through {power_of_n(order)}, {reason}."
     return Sides(expansion, normalise, actual, claimed, scope, _divides_by_series(difference, floor))

@@ -1,12 +1,13 @@
 """One-neuron averages in their normal form: moments of functions alone, which are independent of each other."""
 
+from collections.abc import Callable
 from fractions import Fraction
-from functools import lru_cache
+from functools import lru_cache, partial
 from itertools import repeat
 
 from wickery.algebra.arithmetic import collect, multiply, power, within_limit
 from wickery.algebra.calculus import carried_out, is_preactivation, moments
-from wickery.algebra.term import Average, Factor, Polynomial, Tensor, Term, product_of
+from wickery.algebra.term import Average, Factor, Monomial, Polynomial, Tensor, Term, product_of
 from wickery.network.blobs import wick
 from wickery.network.tensors import substituted
 
@@ -28,9 +29,9 @@ def expanded(factor: Factor) -> Polynomial | None:
 
 
 @lru_cache(maxsize=1 << 12)
-def _without_z(factor: Factor, kernel: str) -> Polynomial | None:
+def _without_z(factor: Factor, functions: Monomial, kernel: str) -> Polynomial | None:
     """By Stein's lemma: <z[a] F> is the sum over p of K[a,p] <diff[p](F)>."""
-    if not isinstance(factor, Average) or factor.name != "<>" or not factor.parts:
+    if not isinstance(factor, Average) or _functions_beside_z(factor) != functions:
         return None
 
     def covariance(first: Tensor, second: Tensor) -> Term:
@@ -47,7 +48,24 @@ def multiplied_out(polynomial: Polynomial) -> Polynomial:
     return collect(result for term in polynomial for result in substituted(term, expanded))
 
 
-def normal(polynomial: Polynomial, kernel: str = "K") -> Polynomial:
-    """With no cumulant, no derivative and no z in any one-neuron average."""
-    terms = multiplied_out(polynomial)
-    return collect(result for term in terms for result in substituted(term, lambda f: _without_z(f, kernel)))
+def _functions_beside_z(factor: Factor) -> Monomial | None:
+    """Of a moment that has a z in it."""
+    if not isinstance(factor, Average) or factor.name != "<>" or not factor.parts:
+        return None
+    functions = tuple(item for item in factor.parts[0] if item[0].name != "z")
+    return functions if functions != factor.parts[0] else None
+
+
+def normal(
+    polynomial: Polynomial, kernel: str = "K", tidy: Callable[[Term], Term] = lambda term: term
+) -> Polynomial:
+    """With no cumulant, no derivative and no z in any one-neuron average. Each term is passed through `tidy`."""
+    terms = collect(map(tidy, multiplied_out(polynomial)))
+    # The moments of one product of functions at a time, so that most of (zz - K) cancels before it multiplies.
+    while True:
+        found = (_functions_beside_z(factor) for term in terms for factor, power in term.factors if power > 0)
+        first = min((functions for functions in found if functions is not None), default=None)
+        if first is None:
+            return terms
+        replacement = partial(_without_z, functions=first, kernel=kernel)
+        terms = collect(tidy(result) for term in terms for result in substituted(term, replacement))

@@ -47,4 +47,9 @@ def down_to(polynomial: Polynomial, floor: int) -> Polynomial:
             return (opened(factor),) if plain_name(factor) == "G" else None
         return first_layer(factor) if factor.layer == "1" else (opened(factor),)
 
+    if any(factor.name == "E" and power < 0 for term in polynomial for factor, power in term.factors):
+        raise WickeryError(
+            "This divides by an average over the network, which has no diagrams.",
+            fix="Divide by its value at infinite width, such as K[a,a] or Theta[a,a], or expand the two apart.",
+        )
     return tuple(result for term in polynomial for result in substituted(term, replacement))

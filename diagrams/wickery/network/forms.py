@@ -114,6 +114,13 @@ def _samples(problem: Problem) -> set[Index]:
     return {index for index in (*of_neuron, *of_metric) if index.kind != DIRECTION}
 
 
+def with_parameters(polynomial: Polynomial, problem: Problem, with_values: Form) -> Polynomial:
+    terms = with_values(polynomial)
+    return (
+        terms if problem.setting.by_layer else merge(Term(t.coefficient, uniform(t.factors)) for t in terms)
+    )
+
+
 def writer(name: str, problem: Problem, with_values: Form = FORMS["compact"]) -> Form:
     """From the engine's algebra, in which every layer has its own width, to what is printed."""
     if name not in FORMS:
@@ -126,12 +133,4 @@ def writer(name: str, problem: Problem, with_values: Form = FORMS["compact"]) ->
             "One-input algebra needs a question about one sample.", fix="Give every factor the sample a."
         )
 
-    def write(polynomial: Polynomial) -> Polynomial:
-        terms = with_values(_everywhere(_as_cumulant, FORMS[name](polynomial)))
-        return (
-            terms
-            if problem.setting.by_layer
-            else merge(Term(t.coefficient, uniform(t.factors)) for t in terms)
-        )
-
-    return write
+    return lambda terms: with_parameters(_everywhere(_as_cumulant, FORMS[name](terms)), problem, with_values)

@@ -68,7 +68,7 @@ def question_of(term: Term, floor: int, numbered: bool) -> Question:
     legs: list[Leg] = []
     averages: list[int] = []
     for factor, power in term.factors:
-        if isinstance(factor, Tensor) or factor.name == "<>" or power < 0:
+        if isinstance(factor, Tensor) or factor.name == "<>":
             constants.append((factor, power))
             continue
         for _ in range(power):

@@ -117,7 +117,7 @@ def fenced(opener: str, body: str, closer: str, dialect: Dialect = "tex") -> str
     """Brackets that grow only around something tall. Those of mathtext look poor at any middling size."""
     tall = r"\sum" in body or r"\frac" in body
     if tall and dialect == "tex":
-        return rf"\Big{opener} {body}\Big{closer}"
+        return rf"\Bigl{opener} {body}\Bigr{closer}"
     return (
         rf"\left{opener} {body}\right{closer}"
         if tall
