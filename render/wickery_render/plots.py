@@ -23,10 +23,10 @@ LABEL_SIZE, TICK_SIZE = 10, 8.5
 WIDEST_PANEL, NARROWEST_PANEL = 300, 140  # points
 MARKERS = "osD^vP"
 DASHES: list[Any] = ["-", (0, (5, 1.5)), (0, (1, 1.2)), (0, (5, 1.5, 1, 1.5)), (0, (2.5, 1.2)), (0, (8, 2))]
-CORNERS = ("upper left", "upper right", "lower right", "lower left", "center right", "center left")
+CORNERS: Any = ("upper left", "upper right", "lower right", "lower left", "center right", "center left")
 LEGEND: dict[str, Any] = {"frameon": False, "fontsize": TICK_SIZE, "handlelength": 2.2, "labelspacing": 0.3}
 
-Keys = dict[str, tuple[Artist, ...]]  # what a legend shows beside each label
+Keys = dict[str, Any]  # beside each label, the tuple of artists that a legend shows
 
 
 def figure(plot: Plot, width: float) -> Figure:

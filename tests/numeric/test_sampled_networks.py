@@ -56,7 +56,7 @@ def test_random_correlators():
     for seed in range(40):
         exact, network = twins([3, 4] if seed % 2 else [3])
         question, free, value = nonzero_question(
-            seed, exact, 4, (0, 0, 1) if seed % 2 else (0,), functions=False
+            seed, exact, 4, (0, 0, 1) if seed % 2 else (0,), avoid=r"^[fg]\("
         )
         numbered = re.sub(
             r"(?<=[\[,;])\w+(?=[\],;.])", lambda m, free=free: str(free.get(m[0], m[0])), question
@@ -102,6 +102,13 @@ def test_free_neurons_are_sampled_for_each_way_to_coincide():
     measured = simulate("E[z[i,a] z[j,a] z[0,a]^2]", Network(1, "linear", [1, 2], width=3))
     assert [tuple(case.values()) for case in measured.cases] == [(0, 0), (0, 1), (1, 0), (1, 1), (1, 2)]
     assert (abs(measured.mean - np.outer([3, 0, 0, 1, 0], [1, 16])) < 4 * measured.error).all()
+
+
+def test_a_ratio_of_averages_has_the_error_of_the_ratio():
+    network = Network(2, "linear", [[3.0]], width=8)
+    assert_near(simulate("E[z[0,0]^4]/E[z[0,0]^2]^2", network), 3 * (1 + 2 / 8), 0.02)
+    same = simulate("1/(1 + G[0,0]/G[0,0])", network, networks=100)
+    assert (same.mean, same.error) == (pytest.approx(1 / 2), 0)
 
 
 def test_constants_sums_and_traces():
@@ -172,7 +179,9 @@ def test_it_loads_none_of_the_algebra_that_it_is_to_test():
         ("E[dH[0,0,0;0,0,0] z[0,0]]", {}, "delta function"),
         ("R[0,0,0,0]", {}, "delta function"),
         ("E[z[0,0] z[1,0] z[2,0]]", {"width": 2}, "3 different neurons"),
-        ("1/E[z[0,0]^2]", {}, "Only a constant can divide"),
+        ("E[1/z[0,0]]", {}, "Only a constant or an average"),
+        ("1/E[z[0,0]]", {}, "cannot tell from zero"),
+        ("E[z@4[0,0]]", {}, "no layer 4"),
         ("E[Cw]", {}, "Did you mean CW"),
         ("E[z[0,0]^2]", {"width": 10**6}, "the limit is 2 GB"),
         ("E[z[0,0]^2]", {"networks": 1}, "number of networks"),

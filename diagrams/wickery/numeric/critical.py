@@ -109,7 +109,8 @@ class Criticality:
         points = []
         for point, grows in zip(self.points, self.growth):
             numbers = self._numbers(point)
-            entry = {"class": point.kind, "kernel": None} | {k: _json(v) for k, v in numbers.items()}
+            entry: dict[str, Any] = {"class": point.kind, "kernel": None}
+            entry |= {k: _json(v) for k, v in numbers.items()}
             entry["exact"] = {k: str(v) for k, v in numbers.items() if not v.has(sympy.Float)}
             if grows:
                 entry["learning_rates"] = dict(zip(("lambda_b", "lambda_w"), map(str, _rates(grows))))

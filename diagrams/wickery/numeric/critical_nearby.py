@@ -34,7 +34,8 @@ K1, K2, CW, CB = sympy.symbols("K1 K2 CW Cb")
 MAX_ORDER = 8
 NEAR = 1e-5  # K[2]/K[0], below which the series is tried in place of a difference of nearly equal averages
 SERIES_ORDER, SERIES_ERROR = 6, 1e-9
-LOST = {float: 1e-8, object: 1e-20}  # K[2]/K[0], below which such a difference has fewer than six digits
+# K[2]/K[0], below which such a difference has fewer than six digits: in floats, and in long floats.
+LOST: dict[type, float] = {float: 1e-8, object: 1e-20}
 
 
 def _kernel_step(average: Callable[[Integrand], Any], cw: Any, cb: Any) -> Any:
@@ -75,7 +76,7 @@ def _taylor(order: int) -> list[sympy.Expr]:
 
     def entry(a: int, b: int) -> sympy.Expr:
         step = (change[a][a] * left**2 + 2 * change[a][b] * left * right + change[b][b] * right**2) / 2
-        shift = sum(
+        shift: sympy.Poly = sum(
             sympy.Poly(step, small, left, right) ** k * sympy.Rational(1, math.factorial(k))
             for k in range(order + 1)
         )

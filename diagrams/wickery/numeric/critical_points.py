@@ -70,7 +70,7 @@ def by_kernel(profile: Profile, times: int = 1) -> tuple[Profile, float]:
 
 def _averages(sigma: Activation, kernels: ArrayLike, *wanted: tuple[Profile, float]) -> Floats:
     values = one_sample(sigma, kernels, [profile for profile, _ in wanted])
-    return values * np.array([[factor] for _, factor in wanted])
+    return np.array([row * factor for row, (_, factor) in zip(values, wanted)])
 
 
 def susceptibilities(sigma: Activation, kernels: ArrayLike, cw: float) -> Susceptibilities:

@@ -105,7 +105,7 @@ class Network:
                 f"There are {len(self._widths)} widths for a network of depth {self.depth}.",
                 fix="Give one width, or one for each hidden layer: the depth less one.",
             )
-        self._given = {"cw": cw, "cb": cb, "lambda_w": lambda_w, "lambda_b": lambda_b}
+        self._given: dict[str, Any] = {"cw": cw, "cb": cb, "lambda_w": lambda_w, "lambda_b": lambda_b}
         self._defaults = [
             f"{name} = 1" for name, v in (("lambdaW", lambda_w), ("lambdab", lambda_b)) if v is None
         ]
@@ -161,7 +161,7 @@ class Network:
 
     def replace(self, **changes: Any) -> Network:
         """The same network but for the arguments that are named."""
-        same = {
+        same: dict[str, Any] = {
             "depth": self.depth,
             "activation": self.activation,
             "inputs": self.table,

@@ -32,7 +32,7 @@ CAUTION = (
 
 @dataclass(frozen=True, eq=False)
 class Simulation:
-    """An unbiased estimate and its standard error: numbers, or arrays with an axis for each of `indices`.
+    """An estimate and its standard error: numbers, or arrays with an axis for each of `indices`.
 
     Those are the free samples. Free neurons add one axis in front, for the `cases` of which ones are equal.
     """
@@ -119,15 +119,15 @@ def simulate(
     check_run(networks, seed, FEWEST_NETWORKS)
     reader, free = Reader(network), free_indices(tree, top)
     try:
-        plan = design(list(reader.entries(tree, top, free)))
+        entries = list(reader.entries(tree, top, free))
     except OverflowError:
         raise WickeryError("A constant in this is too large for floating point.") from None
-    groups = min(GROUPS, networks)
+    plan, groups = design([*reader.divisors, *entries]), min(GROUPS, networks)
     check_run(networks, seed, 2 + max((len(term) for entry in plan.entries for term in entry), default=0))
 
     means = _group_means(plan, reader, networks, groups, seed, executor) if plan.fields else {}
     with np.errstate(all="ignore"):
-        values = estimates(plan.entries, means, groups)
+        values = estimates(plan.entries, means, groups)[len(reader.divisors) :]
         errors, effective = standard_errors(values)
     if not np.isfinite([values[:, 0], errors]).all():
         raise WickeryError(

@@ -10,7 +10,7 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from functools import cache
 from itertools import combinations
-from math import perm
+from math import perm, prod
 
 import numpy as np
 
@@ -19,9 +19,11 @@ from wickery.numeric.formula import Floats
 
 GROUPS = 256
 MAX_PRODUCTS = 200_000
+DIVISOR_ERRORS = 10  # from zero. The bias of a ratio is then about a tenth of its error at most
 ROUNDING = 1e-13  # of an estimate, below which its error is only that of the arithmetic
 
-Moment = tuple[int, ...]  # the observables that are multiplied, by number
+# The observables that are multiplied, by number. (~k,) stands for one over polynomial k, which comes earlier.
+Moment = tuple[int, ...]
 MomentPolynomial = dict[tuple[Moment, ...], float]
 
 
@@ -90,10 +92,22 @@ def estimates(polynomials: list[MomentPolynomial], means: dict[Moment, Floats], 
     def choices(size: int) -> Floats:
         return np.array([float(perm(groups, size))] + [float(perm(groups - 1, size))] * groups)
 
+    @cache
+    def reciprocal(number: int) -> Floats:
+        (error,), _ = standard_errors(result[number, None])
+        if abs(result[number, 0]) <= DIVISOR_ERRORS * error:
+            raise WickeryError(
+                "This divides by an average that the sample cannot tell from zero.",
+                fix="Sample more networks, or simulate the divisor by itself.",
+            )
+        return 1 / result[number]  # type: ignore[no-any-return]
+
     result = np.zeros((len(polynomials), groups + 1))
     for row, polynomial in zip(result, polynomials):
         for moments, coefficient in polynomial.items():
-            row += coefficient * distinct(tuple((moment,) for moment in moments)) / choices(len(moments))
+            blocks = tuple((moment,) for moment in moments if moment[0] >= 0)
+            factor = prod((reciprocal(~moment[0]) for moment in moments if moment[0] < 0), start=coefficient)
+            row += factor * distinct(blocks) / choices(len(blocks))
     return result
 
 

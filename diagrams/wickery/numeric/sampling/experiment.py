@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from dataclasses import dataclass
 from functools import reduce
+from typing import Any
 
 import numpy as np
 
@@ -14,7 +15,7 @@ from wickery.numeric.sampling.contraction import Derivative, Product, Recipe, re
 from wickery.numeric.sampling.ensemble import Blueprint, Ensemble, Layer
 from wickery.numeric.sampling.estimate import Moment, MomentPolynomial, in_moments, times, total
 from wickery.numeric.sampling.limit import Limit
-from wickery.numeric.sampling.observables import Cumulant, Field, Polynomial
+from wickery.numeric.sampling.observables import Cumulant, Field, Polynomial, divisor_of
 
 MAX_ARGUMENTS = 12
 MAX_SUMS = 50
@@ -59,6 +60,8 @@ def design(entries: list[Polynomial]) -> Design:
     expanded: dict[Cumulant, MomentPolynomial] = {}
 
     def moments_of(cumulant: Cumulant) -> MomentPolynomial:
+        if (divisor := divisor_of(cumulant)) is not None:
+            return {((~divisor,),): 1.0}
         if len(cumulant) > MAX_ARGUMENTS:
             raise WickeryError(f"A sampled cumulant has at most {MAX_ARGUMENTS} arguments.")
         if cumulant not in expanded:
@@ -66,11 +69,15 @@ def design(entries: list[Polynomial]) -> Design:
             expanded[cumulant] = in_moments(tuple(numbers.setdefault(key, len(numbers)) for key in keys))
         return expanded[cumulant]
 
+    def product_of(cumulants: tuple[Cumulant, ...], coefficient: float) -> MomentPolynomial:
+        start: MomentPolynomial = {(): coefficient}
+        return reduce(times, map(moments_of, cumulants), start)
+
     polynomials = [
         total(
             term
             for monomial, coefficient in entry.items()
-            for term in reduce(times, map(moments_of, monomial.cumulants), {(): coefficient}).items()
+            for term in product_of(monomial.cumulants, coefficient).items()
         )
         for entry in entries
     ]
@@ -128,7 +135,11 @@ def prepare(plan: Design, plans: Blueprint, seed: int, groups: int) -> tuple[Exp
     The trial also centres the arguments of cumulants. That leaves them as they are, and saves their digits.
     """
     recipes = tuple(observable for observable, _ in plan.observables)
-    moments = tuple(sorted({moment for entry in plan.entries for product in entry for moment in product}))
+    moments = tuple(
+        sorted(
+            {moment for entry in plan.entries for product in entry for moment in product if moment[0] >= 0}
+        )
+    )
     trial = Ensemble(plans, np.random.SeedSequence(seed, spawn_key=(PILOT,)), 1)
     with np.errstate(all="ignore"):
         values = _observe(trial, recipes)
@@ -157,7 +168,9 @@ def _product(ensemble: Ensemble, product: Product) -> Floats:
         return reduce(np.multiply, (a.sum(axis=2) if sums else a for sums, a in operands.items()), value)
     if len({neuron for sums in operands for neuron in sums}) > MAX_SUMS:
         raise WickeryError(f"A sampled product has at most {MAX_SUMS} summed neurons.")
-    arguments = [x for sums, array in operands.items() for x in (array, [0, 1, *(1 - i for i in sums)])]
+    arguments: list[Any] = [
+        x for sums, array in operands.items() for x in (array, [0, 1, *(1 - i for i in sums)])
+    ]
     return value * np.einsum(*arguments, [0, 1], optimize="greedy")  # type: ignore[no-any-return]
 
 

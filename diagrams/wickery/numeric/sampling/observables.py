@@ -56,6 +56,15 @@ def single(field: Field) -> Polynomial:
     return {Monomial((), (field,)): 1.0}
 
 
+def reciprocal(number: int) -> Cumulant:
+    """It stands for one over the reader's divisor with that number. No true cumulant is of a constant."""
+    return ((((), float(number)),),)
+
+
+def divisor_of(cumulant: Cumulant) -> int | None:
+    return None if cumulant[0][-1][0] else int(cumulant[0][-1][1])
+
+
 def collect(terms: Iterable[tuple[Monomial, float]]) -> Polynomial:
     total: Polynomial = {}
     for seen, ((cumulants, fields), coefficient) in enumerate(terms):

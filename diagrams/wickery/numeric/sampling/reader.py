@@ -47,6 +47,7 @@ class Reader:
     def __init__(self, network: Network) -> None:
         self.network, self.limit = network, Limit(network)
         self.steps = count()
+        self.divisors: list[Polynomial] = []  # averages that divide, with the inner ones first
 
     def entries(self, tree: Syntax, top: int, free: Free) -> Iterator[Polynomial]:
         """The polynomial for each case of the free neurons and each choice of the free samples."""
@@ -100,14 +101,15 @@ class Reader:
         if exponent >= 0:  # each copy is read afresh, so that it has its own sums and directions
             return obs.multiply((self.read(base, scope) for _ in range(exponent)), base.place)
         divisor = self.read(base, scope)
-        if set(divisor) != {Monomial()}:
-            cause = (
-                "Only a constant can divide: a ratio has no unbiased estimate."
-                if divisor
-                else "This is zero."
-            )
-            raise WickeryError(cause, base.place, "Divide by a number, n or an entry of K.")
-        return obs.constant(divisor[Monomial()] ** exponent)
+        if not divisor:
+            raise WickeryError("This divides by zero.", base.place)
+        if any(monomial.fields for monomial in divisor):
+            raise WickeryError("Only a constant or an average can divide.", base.place)
+        if set(divisor) == {Monomial()}:
+            return obs.constant(divisor[Monomial()] ** exponent)
+        if divisor not in self.divisors:
+            self.divisors.append(divisor)
+        return {Monomial((obs.reciprocal(self.divisors.index(divisor)),) * -exponent): 1.0}
 
     def size(self, over: int) -> int:
         return len(self.network.inputs) if over == SAMPLES else self.network.width(over)
@@ -174,6 +176,8 @@ class Reader:
         kinds, slots, layer = signature(node), flat(node.slots), indices.layer_of(node.layer, scope.top)
         if layer < (0 if node.name == "n" else 1):
             raise WickeryError(f"There is no layer {layer}: the first is layer 1.", node.place)
+        if node.layer.isdigit() and layer > self.network.layers:
+            raise WickeryError(f"There is no layer {layer} at depth {self.network.layers}.", node.place)
         ranges = {"s": SAMPLES, "x": 0, "n": layer, "m": layer - 1, "?": 1}
         at = [self.index(slot, ranges[kind], scope) for slot, kind in zip(slots, kinds)]
         if defined := definition(node.name, len(at)):
