@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import TYPE_CHECKING
 
-from wickery.algebra.term import Polynomial
+from wickery.algebra.term import Polynomial, Tensor, product_of
 from wickery.errors import WickeryError
 from wickery.expansion import Expansion
 from wickery.reading.problem import Problem, read, with_scalars
@@ -84,6 +84,8 @@ class Options:
             network = {name: getattr(self, name) for name in ("by_layer", "algebra", "unroll", "depth")}
             _only("to a network's averages, such as E[...]", **network, **self.hyperparameters)
         formulas = [self.activation, *self.hyperparameters.values()] if self.layers else []
+        for name in self.layers.schedules if self.layers and self.depth is None else ():
+            self.with_values((product_of(Tensor(name)),))  # a formula in l is refused before the work starts
         return with_scalars(problem, [str(formula) for formula in formulas if formula is not None])
 
     def with_values(self, polynomial: Polynomial) -> Polynomial:

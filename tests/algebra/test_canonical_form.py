@@ -67,3 +67,8 @@ def test_an_orbit_has_the_distinct_images(seed):
     relabellings = block_relabellings(tuple((name,) for name in NAMES))
     term = canonical(as_term(factors))
     assert len(orbit((term,), relabellings)) == orbit_size(term, relabellings) == len(images)
+
+
+def test_a_tensor_with_equal_pairs_has_no_more_symmetry_than_it_shows():
+    a, b, c = NAMES
+    assert orbit_size(as_term([("V", (a, c, a, c))]), block_relabellings(((a,), (b,), (c,)))) == 3

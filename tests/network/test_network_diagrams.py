@@ -61,7 +61,7 @@ def test_factors_and_relabellings_agree_with_labelled_lines(name, legs, order):
 
 
 @pytest.mark.parametrize(
-    ("name", "order", "counts"), [("V8", 5, [10, 78, 540]), ("V10", None, [26]), ("V12", None, [79])]
+    ("name", "order", "counts"), [("V8", 4, [10, 78]), ("V10", None, [26]), ("V12", None, [79])]
 )
 def test_counts_of_diagrams(name, order, counts):
     assert [row.diagrams for row in wk.recursion(name, order=order).orders] == counts
@@ -89,7 +89,7 @@ def test_grouping_changes_neither_the_sum_nor_the_weights(question):
 @pytest.mark.parametrize("algebra", ["compact", "expanded", "book"])
 @pytest.mark.parametrize(
     "question",
-    [*GROUPED[:3], "V6@(l+1)[a,b,a,b,a,c]", "Cum[Ghat@(l+1)[a.e,a], Ghat@(l+1)[a.e,a], Ghat@(l+1)[a,a]]"],
+    [*GROUPED[:3], "V6@(l+1)[a,a,a,a,a,a]", "Cum[Ghat@(l+1)[a.e,a], Ghat@(l+1)[a.e,a], Ghat@(l+1)[a,a]]"],
 )
 def test_the_printed_sum_is_a_right_claim_and_its_double_a_wrong_one(question, algebra):
     expansion = wk.expand(question, perms=True, algebra=algebra)

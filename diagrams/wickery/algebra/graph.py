@@ -1,6 +1,6 @@
 """A product of factors as a coloured graph, whose isomorphisms are the renamings of its indices."""
 
-from collections.abc import Container
+from collections.abc import Container, Sequence
 from typing import Any, NamedTuple
 
 from wickery.algebra.labelling import Labelling, label
@@ -14,9 +14,14 @@ class Graph(NamedTuple):
     indices: dict[Index, int]  # the node of each index that may be renamed
     factors: list[int]  # the node of each factor
 
-    def labelling(self) -> Labelling:
+    def ranks(self, pinned: Sequence[int] = ()) -> list[int]:
+        """The colours as numbers, with one of its own for each node in `pinned`."""
         rank = {colour: number for number, colour in enumerate(sorted(set(self.colours)))}
-        return label([rank[colour] for colour in self.colours], self.edges)
+        own = {node: number for number, node in enumerate(pinned, len(rank))}
+        return [own.get(node, rank[colour]) for node, colour in enumerate(self.colours)]
+
+    def labelling(self, pinned: Sequence[int] = ()) -> Labelling:
+        return label(self.ranks(pinned), self.edges)
 
 
 def graph_of(factors: Monomial, loose: Container[Index] = ()) -> Graph:

@@ -72,7 +72,9 @@ def _as_factor(name: str, polynomial: Polynomial, start: int) -> Monomial:
 
 def stabiliser_size(factors: Monomial, loose: frozenset[Index]) -> int:
     """How many permutations of `loose` leave the factors as they are."""
-    return graph_of(factors, loose).labelling().automorphisms // graph_of(factors).labelling().automorphisms
+    graph = graph_of(factors, loose)
+    pinned = [node for index, node in graph.indices.items() if index in loose]
+    return graph.labelling().automorphisms // graph.labelling(pinned).automorphisms
 
 
 def relabellings_of(question: Polynomial) -> Relabellings:

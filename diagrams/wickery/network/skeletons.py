@@ -101,6 +101,13 @@ def _companies(
     return ([loose[0], *others] for others in choices(list(twins.values()), most))
 
 
+def _has_preactivation(question: Question, skeleton: Skeleton, leg: int) -> bool:
+    """Whether this leg's blob has anything but a weight for a weight's line to take."""
+    blob = next(group for group in skeleton if leg in group.legs)
+    names = {factor.name for member in blob.legs for factor, _ in question.legs[member].factors}
+    return bool(blob.ends or names - {"W", "b"})
+
+
 def _groups(
     question: Question, partial: _Partial, members: list[End], spare: int
 ) -> Iterator[tuple[Group, int]]:
@@ -120,6 +127,8 @@ def _groups(
 
     if len(weights) == len(members) == 2 and any({*weights} <= {*blob.legs} for blob in partial.skeleton):
         yield blank._replace(kind="pair"), int(not fixed_below)
+    if not all(_has_preactivation(question, partial.skeleton, owner) for owner in weights):
+        return
     if height >= question.floor:
         degrees = [*map(_degree, legs), *[None] * len(blank.ends)]
         most = 0 if name == LIMIT or question.rests_on_inputs(height) else 2 * spare + 1

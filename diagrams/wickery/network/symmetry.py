@@ -57,24 +57,19 @@ def symmetry_of(question: Question, loose: Container[Index] = (), frame: Monomia
         )
     graph = graph_of(tuple(factors), loose)
     nodes = [graph.indices[mark("leg", number)] for number in range(len(question.legs))]
-    rank = {colour: number for number, colour in enumerate(sorted(set(graph.colours)))}
-    colours = [rank[colour] for colour in graph.colours]
     if len(nodes) < 2:
         return independent([0] * len(nodes))
-    whole = label(colours, graph.edges)
+    whole = graph.labelling()
     orbit = {node: node for node in nodes}
     for image in whole.generators:
         for node in nodes:
             joined, into = orbit[node], orbit[image[node]]
             orbit = {other: into if root == joined else root for other, root in orbit.items()}
-    pinned = [
-        len(rank) + nodes.index(node) if node in orbit else colour for node, colour in enumerate(colours)
-    ]
     # Most questions only sort their legs into classes, and then a far smaller graph serves.
     plain = independent([nodes.index(orbit[node]) for node in nodes])
-    if plain.size * label(pinned, graph.edges).automorphisms == whole.automorphisms:
+    if plain.size * graph.labelling(nodes).automorphisms == whole.automorphisms:
         return plain
-    return Symmetry(colours, graph.edges, nodes, whole.automorphisms)
+    return Symmetry(graph.ranks(), graph.edges, nodes, whole.automorphisms)
 
 
 def labelled(skeleton: Skeleton, symmetry: Symmetry) -> tuple[Hashable, int]:
