@@ -1,6 +1,5 @@
 """Gaussian averages of symbolic functions of one neuron's preactivations, with or without an action."""
 
-from collections.abc import Iterator
 from dataclasses import replace
 from math import factorial, prod
 
@@ -24,7 +23,8 @@ from wickery.algebra.term import (
 from wickery.diagram import Diagram, Node, Shape
 from wickery.errors import WickeryError
 from wickery.expansion import Expansion
-from wickery.reading.problem import Covariance, Problem
+from wickery.reading.declarations import DEFAULT
+from wickery.reading.problem import Problem
 from wickery.wick.expand import expand_gaussian
 from wickery.wick.functions_blobs import BLOB, SOURCE, with_blobs
 
@@ -42,35 +42,13 @@ def expand_functions(
     degree = max((sum(k for f, k in term.factors if f.name in fields) for term in problem.action), default=0)
     with_sources = problem._replace(
         polynomial=with_blobs(problem.polynomial, vertices * degree),
-        covariances=(*problem.covariances, *_source_covariances(problem)),
+        covariances=(*problem.covariances, DEFAULT._replace(left=DEFAULT.left._replace(name=SOURCE))),
     )
     inner = expand_gaussian(with_sources, vertices, perms, limit)
     return replace(
         inner,
         stream=lambda: map(_diagram, inner),
         add_up=lambda: _one_neuron(inner.total),
-    )
-
-
-def _source_covariances(problem: Problem) -> Iterator[Covariance]:
-    for pair in problem.covariances:
-        if pair.left.name == pair.right.name == "z" and not _has_independent_neurons(pair):
-            raise WickeryError(
-                "A symbolic function needs the neurons of z to be independent and alike.",
-                fix='Declare z as in --gaussian "z[i,a] z[j,b] = delta[i,j] K[a,b]".',
-            )
-        if pair.left.name == "z":
-            yield Covariance(pair.left._replace(name=SOURCE), pair.right, pair.value)
-        elif pair.right.name == "z":
-            yield Covariance(pair.left, pair.right._replace(name=SOURCE), pair.value)
-
-
-def _has_independent_neurons(pair: Covariance) -> bool:
-    neurons = {pair.left.indices[0], pair.right.indices[0]} - {LONE}
-    tie = [delta(*neurons)] if neurons else []
-    return all(
-        [factor for factor, k in term.factors if neurons.intersection(indices_of(((factor, k),)))] == tie
-        for term in pair.value
     )
 
 
