@@ -31,6 +31,10 @@ class _Wickery(click.Group):
     def list_commands(self, ctx: click.Context) -> list[str]:
         return list(COMMANDS)
 
+    def invoke(self, ctx: click.Context) -> None:
+        with terminal_safe():
+            super().invoke(ctx)
+
     def get_command(self, ctx: click.Context, name: str) -> click.Command | None:
         if name not in COMMANDS:
             raise WickeryError(f"There is no command {name.strip()}.", fix=nearest(name, list(COMMANDS)))
@@ -50,12 +54,12 @@ def main(argv: Sequence[str] | None = None) -> None:
     # Algebra may begin with a minus sign. A space in front keeps it from being taken for an option.
     words = [f" {word}" if word.startswith("-") and not _OPTION.fullmatch(word) else word for word in words]
     try:
-        with terminal_safe(), progress_shown():
+        with progress_shown():
             _wickery.main(words, "wickery", standalone_mode=False)
     except click.ClickException as error:
         error.show()
         sys.exit(2)
-    except WickeryError as error:
+    except (WickeryError, OSError) as error:
         print(f"error: {error}", file=sys.stderr)
         sys.exit(2)
     except MemoryError:

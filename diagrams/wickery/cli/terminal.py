@@ -1,6 +1,7 @@
 """The terminal: progress on it, and output that it may be unable to take."""
 
 import io
+import os
 import sys
 import time
 from collections.abc import Iterator
@@ -9,6 +10,7 @@ from typing import Any
 
 from wickery.progress import listener
 
+CLOSED_PIPE = 141  # as a shell reports it. Status 1 means a wrong claim.
 PATIENCE = 1.0  # seconds before a job counts as long
 
 
@@ -17,7 +19,14 @@ def terminal_safe() -> Iterator[None]:
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")
     sys.set_int_max_str_digits(0)  # exact counts of pairings run to thousands of digits
-    yield
+    try:
+        try:
+            yield
+        finally:
+            sys.stdout.flush()
+    except BrokenPipeError:
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())  # or the flush at exit fails too
+        sys.exit(CLOSED_PIPE)
 
 
 @contextmanager
