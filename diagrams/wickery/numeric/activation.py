@@ -128,7 +128,8 @@ def _derivative(piece: sympy.Expr, order: int) -> sympy.Expr:
     if order == 0:
         return piece
     # Multiplied out, the derivatives of tanh and its like stay short polynomials in the function itself.
-    return sympy.expand_mul(_derivative(piece, order - 1).diff(Z), deep=False)
+    terms = sympy.Add.make_args(_derivative(piece, order - 1).diff(Z))
+    return sympy.Add(*(sympy.expand_mul(term, deep=False) for term in terms))
 
 
 @lru_cache(maxsize=4096)

@@ -22,6 +22,7 @@ from wickery.numeric.network import Network, Width
 from wickery.numeric.series import asking
 from wickery.numeric.series.asking import ANY_DEPTH, Asked
 from wickery.numeric.series.job import Solution
+from wickery.numeric.series.kinks import check_exists
 from wickery.reading.problem import Problem
 from wickery.reading.tensors import COVARIANCES, MEANS, named, rank_of
 
@@ -176,6 +177,7 @@ def tensors(network: Network, names: Iterable[str], check: bool = True) -> dict[
             raise WickeryError(f"There is no tensor {name}.", fix=nearest(name, known))
         samples = tuple(free(f"a{slot}") for slot in range(rank))
         asked.append(Asked((product_of(named(name, samples, str(network.layers))),), samples, range(1)))
+    check_exists((each.polynomial for each in asked), network.activation)
     ratio, found = float(network.ratio(network.layers - 1)), {}
     for name, series in zip(chosen, asking.in_top_layer(asked, network, False, check).series):
         orders = 0 if name in ("K", "G", "Theta", "H") else max(series.ndim // 2 - 2, 1)

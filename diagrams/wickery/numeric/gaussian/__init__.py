@@ -36,8 +36,8 @@ def check(sigma: Activation, integrands: tuple[Integrand, ...]) -> None:
         if sigma.first_jump is not None and highest > sigma.first_jump:
             name = "sigma" + "'" * (sigma.first_jump + 1)
             raise WickeryError(
-                f"This does not exist for {sigma}. It needs {name} at the kink, where a sampled network "
-                "sees nothing and the average sees a delta function.",
+                f"This does not exist for {sigma}. It needs {name} at the kink, which is a delta function, in a "
+                "product that has no value.",
                 fix="Use a smooth activation, such as gelu or softplus.",
             )
         if sigma.kind != "polynomial" and len(integrand) > MAX_SAMPLES:

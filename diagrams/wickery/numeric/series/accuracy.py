@@ -21,7 +21,7 @@ from wickery.numeric.series.run import Run, overflow, plan
 TOLERANCE = 1e-6
 MARGIN = 8  # the runs must agree this much better than that
 ZERO = 1e-12  # of the largest number on the way, below which a value that is all error counts as zero
-TINY = 1e-300
+TINY, HUGE = 1e-300, 1e100
 MAX_LONG = 1_000_000  # products that are worth doing in long floats
 
 
@@ -40,7 +40,7 @@ def _outcome(job: Job, programs: Sequence[Program], numbers: Arithmetic, shaken:
 
     def watched(state: Array) -> Array:
         nonlocal smallest, largest
-        sizes = np.abs(state[state != 0])
+        sizes = np.abs(state[np.abs(state) > 0])
         smallest, largest = sizes.min(initial=smallest), sizes.max(initial=largest)
         return state
 
@@ -48,7 +48,11 @@ def _outcome(job: Job, programs: Sequence[Program], numbers: Arithmetic, shaken:
     with np.errstate(all="ignore"):
         states = run.states(programs)
         arrays = list(job.assembled(job.recorded(programs, states if shaken else map(watched, states)), run))
-    if not all(np.isfinite(array.astype(float)).all() for array in arrays) and not shaken:
+    if (
+        largest > HUGE
+        and not all(np.isfinite(array.astype(float)).all() for array in arrays)
+        and smallest > TINY
+    ):
         raise overflow("The answer")
     return Outcome(arrays, float(largest), bool(smallest < TINY))
 
@@ -64,7 +68,7 @@ def _compared(result: Outcome, check: Outcome) -> tuple[list[Array], float, floa
         bound = max(bound, error[zero].max(initial=0))
         with np.errstate(all="ignore"):
             ratios = np.where(zero | (error < TINY), 0, error / size)
-        worst = max(worst, np.nan_to_num(ratios, nan=np.inf).max(initial=0))
+        worst = max(worst, np.where(np.isnan(ratios), np.inf, ratios).max(initial=0))
         arrays.append(np.where((zero | (size < TINY))[..., None], 0.0, entries).reshape(values.shape) + 0.0)
     return arrays, worst, bound
 
@@ -91,7 +95,7 @@ def in_floats(job: Job, check: bool = True) -> Solution:
         attempts += [(long_floats(effort + 1), long_floats(effort)) for effort in range(3)]
     for attempt, (fine, coarse) in enumerate(attempts):
         arrays, worst, bound = _compared(outcome(fine), outcome(coarse, True))
-        if worst <= TOLERANCE and (not bound or attempt or len(attempts) == 1):  # a zero gets a second look
+        if worst <= TOLERANCE and (not bound or attempt >= len(attempts) // 2):  # a zero gets a closer look
             notes = [f"A coefficient that is given as 0 is below {2 * bound:.0e}."] * bool(bound)
             notes += [f"Values below {TINY:g} are given as 0."] * outcome(fine).underflow
             return Solution(job.with_deltas(arrays), notes)

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
-from wickery.algebra.layers import above, is_parameter, level, parameter, relayered
+from wickery.algebra.layers import HYPERPARAMETERS, above, is_parameter, level, parameter, relayered
 from wickery.algebra.term import SUMMED, Index, Polynomial, Tensor, Term, free, indices_of, tensors_of
 from wickery.errors import WickeryError, nearest
 from wickery.network.expand import expand_network
@@ -14,6 +14,7 @@ from wickery.numeric.series.accuracy import in_floats
 from wickery.numeric.series.equations import first_power
 from wickery.numeric.series.exact import in_closed_form, in_fractions
 from wickery.numeric.series.job import Job, Request, Solution
+from wickery.numeric.series.kinks import check_exists
 from wickery.numeric.series.pieces import pieces_of
 from wickery.numeric.series.run import SCHEDULES
 from wickery.reading.problem import Problem, read_network
@@ -34,16 +35,13 @@ def problem_of(question: str, network: Network, depth: int) -> Problem:
     by_layer = not (alike and all(getattr(network, name).constant for name in SCHEDULES.values()))
     problem = read_network(question, by_layer, depth)
     tensors = (tensor for term in problem.polynomial for tensor in tensors_of(term.factors))
-    for name in [
-        *problem.setting.names,
-        *(tensor.name for tensor in tensors if tensor.name in ("eps", "eta")),
-    ]:
-        reserved = [known for known in problem.setting.known() if known not in (name, *problem.setting.names)]
-        hint = nearest(name, reserved)
+    for name in [*problem.setting.names, *(t.name for t in tensors if t.name in ("eps", "eta"))]:
+        meant = [known for known in HYPERPARAMETERS if known.lower() == name.lower()]
         raise WickeryError(
             f"{name} has no value in a network at initialisation.",
-            fix=hint if hint.startswith("Did") else "Write it out in z, sigma and numbers, or use expand.",
+            fix=nearest(name, meant) or "Write it out in z, sigma and numbers, or use expand.",
         )
+    check_exists([problem.polynomial], network.activation)
     return problem
 
 

@@ -214,7 +214,12 @@ def _diagrams(factors: Monomial, power: int, first_layer: bool) -> Sum:
     else:
         labels = {t.layer: f"l-{10**8 - int(t.layer)}" for t in tensors_of(factors) if t.layer.isdigit()}
     back = {new: old for old, new in labels.items() if new != "0"}
-    terms = step(Term(Fraction(1), _relabelled(factors, labels)), power)
+    try:
+        terms = step(Term(Fraction(1), _relabelled(factors, labels)), power)
+    except WickeryError as error:  # the engine's fix names options that evaluate does not have
+        raise WickeryError(
+            error.cause, fix="Lower --order, or ask for a correlator of fewer factors."
+        ) from None
     return added((term.coefficient, _term(_relabelled(term.factors, back), power)) for term in terms)
 
 

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections import defaultdict
 from collections.abc import Iterable
 from graphlib import CycleError, TopologicalSorter
 
@@ -15,7 +16,16 @@ from wickery.numeric.gaussian.stein import has_closed_form
 from wickery.numeric.network import LAYER
 from wickery.numeric.series.job import Job, Solution
 from wickery.numeric.series.program import Program, layout
-from wickery.numeric.series.recurrence import ONE, Law, at, law_of, no_closed_form, one_below, solved
+from wickery.numeric.series.recurrence import (
+    ONE,
+    Law,
+    at,
+    law_of,
+    no_closed_form,
+    one_below,
+    simplified,
+    solved,
+)
 from wickery.numeric.series.run import SCHEDULES, Run, closure, plan
 
 MAX_CLOSED_FORMS = 2000
@@ -43,9 +53,15 @@ def _run(job: Job, programs: Iterable[Program]) -> Run:
 
 
 def _tidy(value: sympy.Expr) -> sympy.Expr:
-    """With plain symbols, which are equal to a user's own."""
-    plain = value.xreplace({known: sympy.Symbol(known.name) for known in value.free_symbols})
-    return sympy.factor(plain) if plain.free_symbols else plain
+    """Factored, for each exponential apart, and in plain symbols, which are equal to a user's own."""
+    if not value.free_symbols:
+        return simplified(value)
+    groups = defaultdict(list)
+    for term in sympy.Add.make_args(sympy.expand_mul(value, deep=False) if value.is_Mul else value):
+        growth = sympy.Mul(*(f for f in sympy.Mul.make_args(term) if f.is_Pow and f.exp.free_symbols))
+        groups[growth].append(term / growth)
+    total = sympy.Add(*(growth * sympy.factor(sympy.Add(*terms)) for growth, terms in groups.items()))
+    return total.xreplace({known: sympy.Symbol(known.name) for known in value.free_symbols})
 
 
 def _series(job: Job, values: Array, run: Run) -> list[Array]:
@@ -112,6 +128,7 @@ def in_closed_form(job: Job, offset: int) -> Solution:
     differences = zip(job.stages, formulas - job.recorded(programs, states))
     wrong = [k for k, row in differences if any(sympy.cancel(d.subs(depth, k - offset)) != 0 for d in row)]
     least = max(wrong, default=job.stages[0] - 1) + 1 - offset
-    return Solution(
-        _series(job, formulas, run), [f"The closed form holds from {depth} = {least} on."] * (least > 1)
-    )
+    notes = [f"The closed form holds from {depth} = {least} on."] * (least > 1)
+    if any(ratio.free_symbols for law in laws for ratio, _ in law):
+        notes.append("Where a denominator vanishes, as at criticality, take the limit.")
+    return Solution(_series(job, formulas, run), notes)

@@ -34,7 +34,7 @@ from wickery.algebra.term import (
 from wickery.errors import WickeryError
 from wickery.numeric.series.equations import first_power
 
-MAX_NEURONS = 8
+MAX_NEURONS = 7
 
 
 class Piece(NamedTuple):

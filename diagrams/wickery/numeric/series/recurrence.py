@@ -67,7 +67,13 @@ def no_closed_form() -> WickeryError:
 
 
 def at(law: Law, layer: sympy.Expr | int) -> sympy.Expr:
-    return sympy.Add(*(c * ratio**layer * layer**degree for (ratio, degree), c in law.items()))
+    """With a symbol in the layer, each exponential has just that symbol as its exponent."""
+    shift, rest = sympy.S(layer).as_coeff_Add()
+    terms = (
+        c * r**shift * layer**k * sympy.Pow(r, rest, evaluate=r.is_number or rest == 0)
+        for (r, k), c in law.items()
+    )
+    return sympy.Add(*terms)
 
 
 def one_below(law: Law) -> Law:

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cache, cached_property
 from typing import Any
@@ -13,40 +13,52 @@ import sympy
 from wickery.algebra.layers import level
 from wickery.algebra.term import tensors_of
 from wickery.errors import WickeryError
+from wickery.numeric.activation import Activation
 from wickery.numeric.arithmetic import EXACT, Arithmetic, Array, Rows
 from wickery.numeric.gaussian import averages, check
 from wickery.numeric.network import Network
 from wickery.numeric.series.equations import equation, kernel_entry
+from wickery.numeric.series.kinks import in_whole_derivatives
 from wickery.numeric.series.program import MAX_VALUES, Program, Rounding, compiled
+from wickery.numeric.series.recurrence import simplified
 from wickery.numeric.series.subsets import Subsets
-from wickery.numeric.series.sums import Given, Quantity
+from wickery.numeric.series.sums import Given, Quantity, Sum
 from wickery.progress import report
 
 MAX_DIGITS = 4000
 MAX_OPERATIONS = 2000
 SCHEDULES = {"CW": "cw", "Cb": "cb", "lambdaW": "lambda_w", "lambdab": "lambda_b"}
 Unknowns = frozenset[Quantity]
+_DIAGONAL, _BETWEEN = kernel_entry(1), kernel_entry(2)
 
 
-def _needs(unknowns: Unknowns, stage: int | None, network: Network) -> Unknowns:
-    """What these take from the stage below. An average that does not exist is refused here, before any is done."""
-    used: set[Quantity] = set()
-    for done, quantity in enumerate(sorted(unknowns)):
+def _equations(unknowns: Unknowns, stage: int | None, sigma: Activation) -> dict[Quantity, Sum]:
+    """The highest orders come first, so that what is past a limit is refused before the rest is derived."""
+    equations = {}
+    for done, quantity in enumerate(sorted(unknowns, key=lambda quantity: (-quantity.power, quantity))):
         report("Deriving the recursions", done, len(unknowns))
-        new = {use.quantity for product in equation(quantity, stage) for use, _ in product} - used
-        check(network.activation, tuple(sorted(q.what for q in new if q.kind == "moment")))
-        used |= new
-    on_kernel = (
-        q.rank if q.kind == "moment" else 2 for q in used if q.kind == "moment" or q.what[:1] == ("Kinv",)
-    )
-    kernel = map(kernel_entry, (1, 2)[: max(on_kernel, default=0)])
+        terms = equations[quantity] = in_whole_derivatives(equation(quantity, stage), sigma.first_jump)
+        check(sigma, tuple(sorted(q.what for q in _used([terms]) if q.kind == "moment")))
+    return equations
+
+
+def _used(equations: Iterable[Sum]) -> set[Quantity]:
+    return {use.quantity for terms in equations for product in terms for use, _ in product}
+
+
+def _needs(equations: dict[Quantity, Sum]) -> Unknowns:
+    """What they take from the stage below. Averages and Kinv take the kernel."""
+    used = _used(equations.values())
+    ranks = [q.rank for q in used if q.kind == "moment"]
+    ranks += [2 for q in used if q.kind == "given" and q.what.name == "Kinv"]
+    kernel = (_DIAGONAL, _BETWEEN)[: max(ranks, default=0)]
     return frozenset(quantity for quantity in used if quantity.kind == "unknown").union(kernel)
 
 
 def closure(wanted: Unknowns, network: Network) -> Unknowns:
     """These, and all that they need in layers that are far from any numbered one."""
     new = wanted
-    while new := _needs(new, None, network) - wanted:
+    while new := _needs(_equations(new, None, network.activation)) - wanted:
         wanted |= new
     return wanted
 
@@ -59,8 +71,8 @@ def plan(wanted: Unknowns, stages: range, network: Network, subsets: Subsets, to
 
     @cache
     def program(unknowns: Unknowns, stage: int | None, asked: bool) -> tuple[Program, Unknowns]:
-        below = _needs(unknowns, stage, network).union(wanted if asked else ())
-        equations = {quantity: equation(quantity, stage) for quantity in unknowns}
+        equations = _equations(unknowns, stage, network.activation)
+        below = _needs(equations).union(wanted if asked else ())
         return compiled(equations, below, subsets), seen.setdefault(below, below)
 
     programs, unknowns = [], top
@@ -139,7 +151,7 @@ class Run:
         parts = [state, *(self._given(quantity, stage, program, state) for quantity in program.givens)]
         if program.moments:
             kernel = self._kernel(program, state, max(program.moments))
-            if self.numbers.dtype is float and not kernel.diagonal().max() < 1e150:
+            if self.numbers.dtype is float and kernel.diagonal().max() > 1e150:
                 raise overflow(f"The kernel of layer {stage}")
             for rank, integrands in program.moments.items():
                 rows = self.subsets.rows(rank)
@@ -161,9 +173,6 @@ class Run:
             yield state
 
 
-_DIAGONAL, _BETWEEN = kernel_entry(1), kernel_entry(2)
-
-
 def overflow(what: str) -> WickeryError:
     return WickeryError(
         f"{what} is too large for floating point.",
@@ -172,7 +181,7 @@ def overflow(what: str) -> WickeryError:
 
 
 def _small(value: sympy.Expr, layer: int) -> sympy.Expr:
-    value = value if value.is_Rational else sympy.expand(value)
+    value = simplified(value)
     bits = max((max(abs(r.p), r.q).bit_length() for r in value.atoms(sympy.Rational)), default=0)
     if 0.30103 * bits > MAX_DIGITS or not value.is_Rational and sympy.count_ops(value) > MAX_OPERATIONS:
         raise WickeryError(
