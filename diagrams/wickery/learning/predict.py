@@ -122,10 +122,11 @@ def _in_groups(task: Task, names: list[str], theory: Theory, order: int) -> tupl
     """The theory for a few test inputs at a time, and its relative error.
 
     No term holds two test inputs, so the work is linear in their number. For tensors of rank 4, the work
-    for each is least with a third as many in a group as there are training inputs.
+    for each is least with a third as many in a group as there are training inputs. Tiny groups
+    would spend their time on setting up.
     """
     training = len(task.targets)
-    size = max(4, training // 3) if order else max(64, training)
+    size = max(2, 6 - training, training // 3) if order else max(64, training)
     groups = np.array_split(task.test, math.ceil(len(task.test) / size))
     parts = []
     for done, group in enumerate(groups):

@@ -29,7 +29,7 @@ def conventions(prediction: Prediction) -> list[str]:
     outputs = task.targets.shape[1]
     lines = task.network.conventions(widths=len(prediction.simulations) < 2)
     lines.append(
-        f"Those samples are the training set. The top layer has {outputs} output{'s' * (outputs > 1)}. "
+        f"The samples are the training set. The top layer has {outputs} output{'s' * (outputs > 1)}. "
         "Test inputs and outputs count from 0 too."
     )
     if isinstance(learning, Algorithm):

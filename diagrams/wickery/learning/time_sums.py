@@ -60,7 +60,7 @@ def _summed(history: History, modes: Sequence[Floats], eta: float, steps: int | 
         factor = factor * eta ** (len(event.new) - 1) * math.prod(1 - eta * modes[a] for a in event.waiting)
     speeds = [speed_of([modes[a] for a in event.waiting + event.new], eta) for event in history.events]
     if steps is None:
-        return np.divide(factor, math.prod(speeds))
+        return np.asarray(factor / math.prod(speeds))
     last = len(speeds)
     step: Triangle = {(i, j): np.zeros(()) for j in range(last + 1) for i in range(j + 1)}
     for i, speed in enumerate(speeds, 1):
@@ -70,7 +70,7 @@ def _summed(history: History, modes: Sequence[Floats], eta: float, steps: int | 
         power = _compose(power, power)
         if bit == "1":
             power = _compose(power, step)
-    return np.multiply(factor, power[0, last])
+    return np.asarray(factor * power[0, last])
 
 
 def _compose(first: Triangle, second: Triangle) -> Triangle:
