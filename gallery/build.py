@@ -102,10 +102,14 @@ def build(root: Path, names: list[str]) -> None:
     known = [page.name for page in pages(root)]
     if unknown := set(names) - set(known):
         sys.exit(f"There is no page {min(unknown)}. The pages are {', '.join(known)}.")
+    makers: dict[str, str] = {}
     for page in pages(root):
         if page.name in (names or known):
             print(page.name, flush=True)
             made = run(page)
+            for name in made:
+                if makers.setdefault(name, page.name) != page.name:
+                    sys.exit(f"The pages {makers[name]} and {page.name} both write {name}.")
             write(root, made | ({f"records/{page.name}.json": record_of(page, made)} if page.slow else {}))
     write(root, {"README.md": index(root)})
     if "paper" in (names or known):

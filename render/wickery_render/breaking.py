@@ -11,6 +11,7 @@ from wickery_render.typeset import advances, measure, with_fixed_brackets
 
 INDENT = 12  # of every line but the first
 PERMS = re.compile(r"\+\d+\\ \\mathrm\{perm")
+TIMES = r"{}\times "
 WIDOW = 0.4  # the badness of a very short last line
 SLACK = 0.98  # TeX's line may be a little longer than ours
 
@@ -37,7 +38,7 @@ def break_before(last: Atom, ahead: tuple[Atom, ...], depth: int) -> Break | Non
     # An operator belongs with what it acts on, and a function with its argument.
     call = last.kind == "ordinary" and not last.below and atom.head in ("(", "[")
     acts = call or last.kind == "operator" or last.head == r"\partial"
-    return Break(0.7 + 0.9 * depth + 1.5 * acts, r"{}\times ")
+    return Break(0.7 + 0.9 * depth + 1.5 * acts, TIMES)
 
 
 def wrap(latex: str, width: float, size: float) -> list[str]:
@@ -54,6 +55,7 @@ def wrap(latex: str, width: float, size: float) -> list[str]:
         last = last if atom.kind == "space" else atom
 
     lines: list[str] = []
+    is_sum = any(found.badness == 0 for found in breaks.values())
     start, lead, places = 0, "", list(breaks)
     while True:
         room = width * SLACK - bool(lines) * INDENT - measure(lead + "x", size).width + 0.3 * size
@@ -72,3 +74,4 @@ def wrap(latex: str, width: float, size: float) -> list[str]:
         )
         lines.append(lead + joined(row[start:end]))
         start, lead = end, breaks[end].lead
+        lead = r"\quad" * (is_sum and lead == TIMES) + lead  # the rest of a term stands in from the terms

@@ -5,16 +5,20 @@ from __future__ import annotations
 from collections.abc import Callable, Sequence
 from fractions import Fraction
 from functools import lru_cache
+from math import ceil
 
+from wickery.algebra.arithmetic import collect
 from wickery.algebra.latex import latex
 from wickery.algebra.term import Tensor, Term, monomial
 from wickery_render.blocks import Block, Sheet, above, formula, horizontal_rule, lines_of, paragraph, together
-from wickery_render.entries import Entry, Sum, algebra_latex, right_side
+from wickery_render.breaking import SLACK
+from wickery_render.entries import Entry, Sum, added, algebra_latex, right_side, tail
 from wickery_render.options import Options
 from wickery_render.style import Style
 from wickery_render.typeset import measure
 
-NARROWEST_ALGEBRA = 16  # in ems. With less room than this beside the diagrams, it goes under them
+NARROWEST_ALGEBRA = 12  # in ems: with less room, it is not broken into lines beside the diagrams
+MOST_IN_TITLE = 20  # diagrams whose sum is tried beside the question
 HEADINGS = {"number": "{}", "power": r"\mathrm{power\ of}\ ", "perms": r"\mathrm{perms}."}
 
 
@@ -59,13 +63,31 @@ def cell(column: str, entry: Entry, style: Style) -> Block:
 
 
 def title(shown: Sum, width: float, style: Style) -> list[Block]:
-    """The question, with its answer when that fits on the line."""
+    """The question, with its answer when that fits on the line and is not just the table's one row."""
     if not shown.left_side:
         return []
-    whole = f"{shown.left_side} = {right_side(shown, style)}" if len(shown.entries) <= 12 else ""
-    short = whole and measure(whole, style.font_size).width <= 0.97 * width
-    text = whole if shown.complete and (short or not shown.entries) else shown.left_side
+    text, diagrams = shown.left_side, [entry.diagram for entry in shown.entries]
+    if shown.complete and len(diagrams) != 1 and len(diagrams) <= MOST_IN_TITLE:
+        if diagrams and all(diagram.perms == 1 for diagram in diagrams):
+            total = collect(term for diagram in diagrams for term in diagram.terms)
+            answer = added([latex(total, symbols=style.symbols), *tail(shown)])
+        else:
+            answer = right_side(shown, style)
+        if not diagrams or measure(f"{text} = {answer}", style.font_size).width <= SLACK * width:
+            text += f" = {answer}"
     return lines_of(text, width, style.font_size)
+
+
+def fits_beside(rows: Sequence[tuple[float, float]], room: float, page: float, size: float) -> bool:
+    """Whether algebra goes beside its diagram, or under it. A row is the diagram's height and the algebra's length."""
+
+    def height(length: float, width: float) -> float:
+        return 2.5 * size * (1 if length <= SLACK * width else ceil(length / (0.8 * width)))
+
+    if room < NARROWEST_ALGEBRA * size:
+        return all(length <= SLACK * room for _, length in rows)
+    beside = sum(max(tall, height(length, room)) for tall, length in rows)
+    return beside <= 1.15 * sum(tall + size + height(length, page) for tall, length in rows)
 
 
 def row_of(cells: Sequence[Block], widths: Sequence[float], gap: float) -> list[Block]:
@@ -94,12 +116,13 @@ def table(shown: Sum, options: Options) -> Sheet:
     if "algebra" in columns:
         algebra = [algebra_latex(entry.diagram, style) for entry in shown.entries]
         left = sum(widths) + len(narrow) * gap
-        needed = max(measure(text, size).width for text in algebra) / 0.97
-        if page - left >= min(needed, NARROWEST_ALGEBRA * size) or not narrow:
+        sizes = [(e.picture.box.height, measure(text, size).width) for e, text in zip(shown.entries, algebra)]
+        if not narrow or fits_beside(sizes, page - left, page, size):
             texts = [heading("algebra", style), *(paragraph(text, page - left, size) for text in algebra)]
             rows = [[*row, text.at(left)] for row, text in zip(rows, texts)]
         else:
-            texts = [paragraph(text, page, size) for text in algebra]
+            left = (widths[0] + gap) * (narrow[0] == "number")
+            texts = [paragraph(text, page - left, size).at(left) for text in algebra]
             rows[1:] = [[above([together(row), text], pad)] for row, text in zip(rows[1:], texts)]
 
     head, *body = map(together, rows)

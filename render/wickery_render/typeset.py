@@ -35,6 +35,7 @@ DELIMITERS = {
     r"\rangle": "angbracketright",
 }
 SPELT_OUT = {r"\cdots": r"{\cdot}\,{\cdot}\,{\cdot}", r"\ldots": r".\,.\,.", r"\dots": r".\,.\,."}
+TUCKED_COMMA = {"V": 3, "Y": 3, "F": 2, "P": 2, "U": 2, "W": 2, "T": 1}  # kerns after these letters, in mu
 BIG_HEIGHTS = {"big": 1.2, "Big": 1.8, "bigg": 2.4}
 
 
@@ -149,11 +150,13 @@ def set_atom(atom: Atom, size: float, level: int) -> Setting:
 
 def advances(row: Sequence[Atom], size: float, level: int = DISPLAY) -> Iterator[tuple[Setting, float]]:
     """Each atom, set, and where it starts."""
-    x, last, mu = 0.0, "", em(size, level) / 18
+    x, last, before, mu = 0.0, "", "", em(size, level) / 18
     for atom in row:
         if atom.kind != "space":
             x, last = x + space(last, atom.kind, level) * mu, atom.kind
-        part = set_atom(atom, size, level)
+        if atom.source in (",", "{,}"):
+            x -= TUCKED_COMMA.get(before, 0) * mu
+        part, before = set_atom(atom, size, level), atom.source
         yield part, x
         x += part.width
 

@@ -13,6 +13,7 @@ from wickery_render.scene import Stroke, polyline
 from wickery_render.typeset import measure, setting, with_fixed_brackets
 
 FORMULAS = [
+    r"V,F,P,W,Y,U,T,G^{\{1\}}",
     r"\frac{1}{2}\,C_{W}^{2}\,\langle\sigma^{\prime}_{a}\sigma_b\rangle G_{\alpha\beta}^{(\ell{+}1)}",
     r"-\frac{3 g}{4 n^{2}}\,\sum_{p,q,r,s}\,V_{(pq)(rs)}\,\langle \partial_{pq}(\sigma''_a\sigma_b)\rangle",
     r"\left\langle\left(\sum_{i} z_{i;a}^{2}\right)^{3}\right\rangle = n^3 + 6 n^2 + \cdots + O(1/n^{2})",
@@ -59,7 +60,7 @@ def test_lines_fit_and_keep_every_symbol(seed):
     first, *rest = wrap(text, width, 10)
     assert measure(first, 10).width <= width
     assert all(measure(line, 10).width + INDENT <= width for line in rest)
-    glued = first + "".join(re.sub(r"^\{\}(\\times )?", "", line) for line in rest)
+    glued = first + "".join(re.sub(r"^(\\quad)?\{\}(\\times )?", "", line) for line in rest)
     assert glued.replace(" ", "") == with_fixed_brackets(text, 10).replace(" ", "")
 
 
