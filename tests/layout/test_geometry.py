@@ -12,6 +12,7 @@ import random_gaussian
 import random_network
 import wickery as wk
 from wickery_render import entries
+from wickery_render.geometry import bounds
 from wickery_render.layout import VIEWS, picture, view_for
 from wickery_render.layout.indices import has_matrices
 from wickery_render.layout.layers import is_unrolled
@@ -36,7 +37,8 @@ def marks(shape, view, scene):
     gaussian = shape.family == "gaussian"
     fixed = view == "contraction" or view == "flow" and (has_matrices(shape) or is_unrolled(shape))
     needless = not (gaussian and fixed) and crossings(scene) and is_planar(scene, legs_in_order=gaussian)
-    return faults(scene) + ["a needless crossing"] * bool(needless)
+    sprawling = max(bounds(scene).height, bounds(scene).width / 2) > 60 + 30 * len(shape.nodes)
+    return faults(scene) + ["a needless crossing"] * bool(needless) + ["it sprawls"] * sprawling
 
 
 def assert_clean(diagrams, view=None, style=Style()):  # noqa: B008
@@ -86,6 +88,7 @@ def test_recursions_at_the_next_order(name, order):
         ("<z[a] z[b] z[c] z[d]>", {"action": QUARTIC, "vertices": 2}),
         ("<z[a]; z[b]; z[c]>", {"action": "sum[x](z[x]^3)/6", "vertices": 3}),
         ("logZ", {"action": QUARTIC, "vertices": 5}),
+        ("<z[a] z[b]^2 z[c]^2 sum[p](z[p] J[p])>", {}),
         ("<z[i,a] z[j,b]>", {"action": PAIRED, "vertices": 3}),
         ("<z[i,a]; z[j,b]; z[k,c]; z[m,d]>", {"action": PAIRED, "vertices": 2}),
         ("<sigma[i,a] sigma[j,b]>", {"action": PAIRED, "vertices": 1}),
@@ -146,14 +149,18 @@ def test_random_network_questions(layers):
     assert_clean(diagram for question in questions for diagram in islice(wk.expand(question), 4))
 
 
-def draws_diagrams(block):
-    return re.search(
-        r"wickery (expand|recursion|check|update|projectors)|wk\.(expand|recursion|update)|--diagrams", block
-    )
+DRAWING_COMMAND = re.compile(r"(?s)(wickery (expand|recursion|check|update|projectors)|--diagrams).* -o ")
+DRAWING_PYTHON = re.compile(r"(?s)wk\.(expand|recursion|update).*\.(save|draw)\(")
 
 
 @pytest.mark.parametrize(
-    "page", [page for page in build.pages(GALLERY) if draws_diagrams(page.text)], ids=lambda page: page.name
+    "page",
+    [
+        page
+        for page in build.pages(GALLERY)
+        if DRAWING_COMMAND.search(page.text) or DRAWING_PYTHON.search(page.text)
+    ],
+    ids=lambda page: page.name,
 )
 def test_the_gallery(page, monkeypatch):
     found = []
@@ -163,9 +170,12 @@ def test_the_gallery(page, monkeypatch):
         found.append(marks(shape, view, scene))
         return scene
 
+    def if_it_draws(block):
+        draws = (
+            DRAWING_COMMAND.search(block.code) if block.language == "sh" else DRAWING_PYTHON.search(page.text)
+        )
+        return block.rehearsal() if draws else ""
+
     monkeypatch.setattr(entries, "picture", proofread)
-    running.run(
-        page,
-        lambda block: block.rehearsal() if block.language == "python" or draws_diagrams(block.code) else "",
-    )
-    assert not any(found), found
+    running.run(page, if_it_draws)
+    assert found and not any(found), found

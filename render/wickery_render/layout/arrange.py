@@ -9,7 +9,7 @@ from math import gcd, pi
 from wickery_render.layout.assemble import assemble
 from wickery_render.layout.beads import threaded
 from wickery_render.layout.blocktree import Block, backbone, rooted
-from wickery_render.layout.drawing import Capsule, Drawing, extent, in_rows, moved, side_by_side
+from wickery_render.layout.drawing import Capsule, Drawing, extent, in_rows, mirrored, moved, side_by_side
 from wickery_render.layout.graph import Graph
 from wickery_render.layout.planar import components
 from wickery_render.layout.rim import clear_order, stretched
@@ -33,7 +33,7 @@ def branch_out(graph: Graph, legs: Sequence[int]) -> Drawing:
         edges = [number for number, edge in enumerate(graph.edges) if edge.u in part]
         ends = [leg for leg in legs if leg in part]
         if len(ends) < 3:
-            pieces.append(_piece(graph, part, ends))
+            pieces.append(moved(_piece(graph, part, ends), -1 if pieces and len(ends) == 1 else 1, 0))
             continue
         root = rooted(graph, edges, backbone(graph, edges, ends))
         if any(_encloses(block, legs) for block in root.walk()):
@@ -96,7 +96,7 @@ def _adrift(graph: Graph, root: Block) -> Drawing:
 
 
 def _upright(graph: Graph, drawing: Drawing, root: Block) -> Drawing:
-    """Turn a piece without legs so that it has a mirror line upright or level, and lies low."""
+    """Turn a piece without legs so that it has a mirror line upright or level, lies low, and starts on the left."""
     count = 2 * max(len(root.form.outward), 1 + max(map(len, root.children.values()), default=0))
     count = count * 4 // gcd(count, 4)
     marks = [arc.at(0.5) for route in drawing.routes.values() for arc in route] + [*drawing.points.values()]
@@ -120,4 +120,7 @@ def _upright(graph: Graph, drawing: Drawing, root: Block) -> Drawing:
     # Any mirror line is a principal axis, unless there are several.
     principal = -phase(sum((mark - centre) ** 2 for mark in marks)) / 2
     angles = [2 * pi * k / count for k in range(count)] + [principal + pi * k / 2 for k in range(4)]
-    return moved(drawing, min((rect(1, angle) for angle in angles), key=flaws), 0)
+    turn = min((rect(1, angle) for angle in angles), key=flaws)
+    first = next((drawing.points[v] for v in graph.flags if v in drawing.points), centre)
+    drawing = moved(drawing, turn, 0)
+    return moved(mirrored(drawing), -1, 0) if ((first - centre) * turn).real > 1 else drawing

@@ -163,7 +163,7 @@ def _among(
 ) -> Iterator[tuple[Block, complex, float]]:
     """Headings and openings for branches at an inner vertex, in the widest angles between its lines."""
     outward = drawing.points[vertex] - centre
-    walls = []
+    walls = [phase(outward)] * (vertex in graph.flags)  # the way to its label
     for number in block.edges:
         route = drawing.routes[number]
         walls += [phase(route[0].heading(0))] * (graph.edges[number].u == vertex)
@@ -207,8 +207,10 @@ def _between(points: Mapping[int, complex], first: Capsule, second: Capsule) -> 
         ]
         pushes.append({block: unit(a - b) for block, (a, b) in zip(line, pairwise(stops))})
         starts.append(stops[-1])
-    if not all(lines) and (lines[0] or lines[1])[-1].entry not in top.form.outward:
-        return [top]  # one lies in a face of the other
+    if not all(lines):
+        above, stem = (second, lines[0][-1]) if lines[0] else (first, lines[1][-1])
+        if stem.entry not in top.form.outward and above.vertices != {stem.entry}:
+            return [top]  # one lies in a face of the other
     forked = not all(lines) or starts[0] == starts[1]
     outset = [push[line[-1]] if line else 0 for push, line in zip(pushes, lines)]
     apart = unit(outset[0] - outset[1] if forked else starts[0] - starts[1])

@@ -42,6 +42,8 @@ def draw_graph(sketch: Sketch, shape: Shape, with_loops: bool) -> None:
         sketch.wire(
             route, "sample" if join.link else "strand" if with_loops else "line", names[edge.u], names[edge.v]
         )
+    if with_loops:
+        _mark_loops(sketch, shape, joins, placed, names)
     for vertex, (site, name, radius) in enumerate(zip(sites, names, graph.radii)):
         if site.kind == "box":
             sketch.box(name, words.inside[site])
@@ -50,8 +52,6 @@ def draw_graph(sketch: Sketch, shape: Shape, with_loops: bool) -> None:
         elif site.kind != "leg" or len(placed.leaving(vertex)) > 1:
             sketch.disc(name, radius, "blob" if site.kind == "blob" else "dot")
         sketch.note(words.beside.get(site, ""), placed.perches(vertex, radius), name)
-    if with_loops:
-        _mark_loops(sketch, shape, joins, placed, names)
     for join, edge, route in zip(joins, graph.edges, placed.routes):
         first, second = (words.marks.get((join, side)) for side in (0, 1))
         if first:

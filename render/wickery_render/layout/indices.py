@@ -80,9 +80,9 @@ def symbol_of(node: Node, style: Style) -> str:
     return symbol_latex(tensor.name, layer=tensor.layer, symbols=style.symbols)
 
 
-def has_several_fields(shape: Shape) -> bool:
-    """If it has not, a field's name goes without saying."""
-    tensors = (tensor_of(node) for node in shape.nodes if node.kind == "field")
+def has_several_fields(nodes: Iterable[Node]) -> bool:
+    """If not, a field's name goes without saying."""
+    tensors = (tensor_of(node) for node in nodes if node.kind == "field")
     return len({(tensor.name, tensor.layer) for tensor in tensors}) > 1
 
 

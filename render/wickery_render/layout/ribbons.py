@@ -28,7 +28,7 @@ def foot_name(node: int) -> str:
 
 
 def field_names(shape: Shape, style: Style) -> dict[int, str]:
-    nodes = enumerate(shape.nodes) if has_several_fields(shape) else ()
+    nodes = enumerate(shape.nodes) if has_several_fields(shape.nodes) else ()
     return {k: symbol_of(node, style) for k, node in nodes if node.kind == "field"}
 
 

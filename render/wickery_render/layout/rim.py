@@ -46,13 +46,14 @@ def stretched(graph: Graph, legs: Sequence[int]) -> Drawing:
     core = core_edges(graph, legs)
     inner, embedding = embedded(graph, core, legs)
     pins = {leg: place(k, len(legs)) for k, leg in enumerate(legs)}
-    forms = [fill(inner, embedding, pins, {})]
+    form = fill(inner, embedding, pins, {})
+    assert form, "a convex rim always has a drawing"
     if embedding.crossings:
-        # Legs that cross pull their vertices into the middle. Each may do better next to its first leg.
+        # Legs that cross pull their vertices into the middle. Each looks better next to its first leg.
         near = neighbours(edge[:2] for edge in inner.edges)
-        hosts = {v: 0.5 * pins[leg] for leg in legs[::-1] for v in near.get(leg, ()) if v not in pins}
-        forms.append(fill(inner, embedding, pins | hosts, {}))
-    form = min(filter(None, forms), key=lambda form: form.radius * (1.3 if form.corners else 1))
+        hosts = {v: 0.62 * pins[leg] for leg in legs[::-1] for v in near.get(leg, ()) if v not in pins}
+        if (other := fill(inner, embedding, pins | hosts, {})) and other.radius < 2.3 * form.radius:
+            form = other
     return assembled(graph, core, at_least(form, 1.3 * graph.room.step))
 
 

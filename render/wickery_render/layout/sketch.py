@@ -46,13 +46,13 @@ def _stacked(rows: Sequence[str], size: float) -> list[Label]:
 
 @lru_cache(maxsize=1024)
 def _inscription(rows: tuple[str, ...], size: float, limit: float) -> tuple[list[Label], float]:
-    """The labels, and the radius that holds them. What would pass the limit is set a size smaller."""
+    """The labels, and the radius that holds them. What comes near the limit is set a size smaller."""
     labels = _stacked(rows, size)
     corners = (
         hypot(box.right, max(box.top, -box.bottom)) + 0.35 * PADDING for box in map(label_bounds, labels)
     )
     radius = max(corners, default=0)
-    return (labels, radius) if radius < limit else _inscription(rows, 0.875 * size, inf)
+    return (labels, radius) if radius < 0.9 * limit else _inscription(rows, 0.875 * size, inf)
 
 
 def disc_radius(rows: Sequence[str], least: float, style: Style) -> float:

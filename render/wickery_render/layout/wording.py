@@ -33,7 +33,10 @@ class Wording(NamedTuple):
 
 
 def wording(shape: Shape, sites: Sequence[Site], joins: Sequence[Join], style: Style) -> Wording:
-    names, several = names_of(shape), has_several_fields(shape)
+    names, several = (
+        names_of(shape),
+        has_several_fields(filter(summed_in, shape.nodes)),
+    )  # legs are named anyway
     inside, beside, marks = words = Wording({}, {}, {})
     ends: dict[Site, list[End]] = {site: [] for site in sites}
     for join in joins:
