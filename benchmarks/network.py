@@ -12,7 +12,7 @@ JOBS = [
     Job("recursion V12, 79 diagrams", "wickery recursion V12", 3),
     Job("recursion V8 through 1/n^5, 628 diagrams", "wickery recursion V8 --order 5", 3),
     Job("the same as JSON", "wickery recursion V8 --order 5 --json", 3),
-    Job("recursion V16", "wickery recursion V16 --summary"),
+    Job("recursion V16", "wickery recursion V16 --summary --limit 100000"),
     Job("recursion S through 1/n^3", "wickery recursion S --order 3"),
     Job("the variance of the dNTK", 'wickery expand "Var[dH[0,0,0;a,b,c]]"'),
     Job("a correlation across 20 layers", 'wickery expand "Cov[sigma@1[0,a]^2, z@21[0,b]^2]"'),

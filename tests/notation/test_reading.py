@@ -17,6 +17,7 @@ SAME = [
     ("<sum[i,j](delta[i,j] z[i,a] z[j,a])>", "<sum[k](z[k,a]^2)>"),
     ("<v[(a,b),(c,d)] z[a]^2>", "<v[(d,c),(b,a)] z[a]^2>"),
     ("<perms[a,b,c](z[a]^2 z[b] z[c])>", "<z[a] z[b] z[c] (z[a] + z[b] + z[c])>"),
+    ("E[z[a]^2] <diff[p](diff[q](z[a]^2)) + 1>", "E[z[a]^2] (2 delta[p,a] delta[q,a] + 1)"),
     ("<diff[a,a](sigma[a]^2)>", "2 <sigma'[a]^2 + sigma(z[a]) ddsigma[a]>"),
     ("<diff[b](f(z[a], z[b]))>", "delta[a,b] <f'[1,0](z[a], z[a])> + <f'[0,1](z[a], z[b])>"),
     ("<z[a] <z[b]^2>; z[a] + 1>", "<z[b]^2> <z[a]; z[a]>"),

@@ -7,7 +7,7 @@ from itertools import product
 from math import factorial
 from typing import TypeVar
 
-from wickery.algebra.arithmetic import joined, merge
+from wickery.algebra.arithmetic import collect, joined, merge, multiply, power, within_limit
 from wickery.algebra.substitution import renamed_factor
 from wickery.algebra.term import (
     FIXED,
@@ -46,15 +46,15 @@ def field(neuron: Index, sample: Index, directions: Iterable[Index] = (), layer:
 
 def without(factors: Monomial, position: int) -> Monomial:
     """The product with one power of one factor taken out."""
-    factor, power = factors[position]
-    return (*factors[:position], *[(factor, power - 1)] * (power != 1), *factors[position + 1 :])
+    factor, times = factors[position]
+    return (*factors[:position], *[(factor, times - 1)] * (times != 1), *factors[position + 1 :])
 
 
 def leibniz(term: Term, rule: Rule) -> Polynomial:
     """The product rule. Averages are constants."""
     return merge(
-        joined(Term(term.coefficient * power, without(term.factors, position)), derived)
-        for position, (factor, power) in enumerate(term.factors)
+        joined(Term(term.coefficient * times, without(term.factors, position)), derived)
+        for position, (factor, times) in enumerate(term.factors)
         if isinstance(factor, Tensor)
         for derived in rule(factor)
     )
@@ -122,6 +122,7 @@ def moebius(blocks: int) -> int:
 
 def moments(average: Average) -> Polynomial:
     """A cumulant as products of moments, with each of its lines acting on one moment at a time."""
+    within_limit(len(average.parts) ** (len(average.parts) + len(average.lines)) // 100)
     terms = []
     for blocks in sorted(partitions(average.parts), key=len):
         insides = [monomial(item for part in block for item in part) for block in blocks]
@@ -145,3 +146,23 @@ def carried_out(moment: Average) -> Polynomial:
     for sample in (index for line in moment.lines for index in line):
         terms = merge(derived for term in terms for derived in differentiate(term, sample))
     return tuple(map(mean, terms))
+
+
+@lru_cache(maxsize=1 << 12)
+def expanded(cumulant: Average) -> Polynomial:
+    """A one-neuron cumulant as products of moments, with its derivatives carried out."""
+    return collect(
+        result
+        for term in moments(cumulant)
+        for result in multiply(
+            (Term(term.coefficient),),
+            *(power(carried_out(m), k) for m, k in term.factors if isinstance(m, Average)),
+        )
+    )
+
+
+def with_one_line(cumulant: Average) -> Average:
+    """In a lone moment, nothing tells one line's derivatives from another's."""
+    if cumulant.parts[1:] or not cumulant.lines:
+        return cumulant
+    return cumulant._replace(lines=(tuple(sorted(index for line in cumulant.lines for index in line)),))

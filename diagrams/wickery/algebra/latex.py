@@ -9,6 +9,7 @@ from wickery.algebra.presentation import (
     by_structure,
     fields_of,
     has_directions,
+    in_order,
     index_names,
     is_scalar,
     multiplied_out,
@@ -74,7 +75,7 @@ def _average(average: Average, names: Names, symbols: Symbols) -> str:
         head = (r"\mathbb{E}", r"\mathrm{Cov}", r"\mathrm{Cum}")[min(len(parts), 3) - 1]
         return head + fenced("[", r",\,".join(parts), "]")
     lines = "".join(
-        rf"\partial_{{{side_by_side([index_latex(index, symbols) for index in sorted(shown(line, names))])}}}"
+        rf"\partial_{{{side_by_side([index_latex(index, symbols) for index in in_order(shown(line, names))])}}}"
         for line in average.lines
     )
     if len(parts) == 1 and lines:
@@ -119,9 +120,9 @@ def _unsigned(term: Term, symbols: Symbols) -> list[str]:
     )
     pieces += product(tuple(item for item in parts.outside if not is_scalar(item[0])), 1)
     for over, group in groupby(parts.sums, key=lambda index: "" if index.name in ("n", "N") else index.name):
-        indices = sorted(group, key=lambda index: (len(parts.names[index]), parts.names[index]))
-        listed = [index_latex(parts.names[index], symbols) for index in indices]
-        if len(listed) > 4 and _is_run([parts.names[index] for index in indices]):
+        names = in_order([parts.names[index] for index in group])
+        listed = [index_latex(name, symbols) for name in names]
+        if len(listed) > 4 and _is_run(names):
             listed = [listed[0], r"\ldots", listed[-1]]
         below = ",".join(listed)
         pieces.append(

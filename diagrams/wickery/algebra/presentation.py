@@ -145,6 +145,11 @@ def hermite(tensor: Tensor) -> Polynomial:
     )
 
 
+def in_order(names: list[str]) -> list[str]:
+    """With p9 before p10."""
+    return sorted(names, key=lambda name: (len(name), name))
+
+
 def shown(indices: tuple[Index, ...], names: Names) -> list[str]:
     return [names[index] for index in indices if index != LONE]
 

@@ -15,6 +15,7 @@ from wickery.algebra.presentation import (
     fields_of,
     has_directions,
     hermite,
+    in_order,
     shown,
     written,
 )
@@ -63,7 +64,9 @@ def _factor(factor: Factor, names: Names, build: _Builder) -> Any:
     if not factor.parts:
         return build.symbol("logZ")
     parts = [build.product(Fraction(1), _powers(part, names, build)) for part in factor.parts]
-    lines = [build.call("Diff", list(map(build.symbol, sorted(shown(line, names))))) for line in factor.lines]
+    lines = [
+        build.call("Diff", list(map(build.symbol, in_order(shown(line, names))))) for line in factor.lines
+    ]
     return build.call("Cum" if factor.name == "E" else "Avg", parts + lines)
 
 

@@ -10,6 +10,7 @@ from wickery.algebra.presentation import (
     by_structure,
     fields_of,
     has_directions,
+    in_order,
     multiplied_out,
     shown,
     written,
@@ -58,7 +59,7 @@ def _average(average: Average, names: Names) -> str:
         return "logZ"
     if average.name == "E":
         return f"{('E', 'Cov', 'Cum')[min(len(parts), 3) - 1]}[{', '.join(parts)}]"
-    lines = [",".join(sorted(shown(line, names))) for line in average.lines]
+    lines = [",".join(in_order(shown(line, names))) for line in average.lines]
     if not lines:
         return f"<{'; '.join(parts)}>"
     if len(parts) == 1:

@@ -13,7 +13,7 @@ from wickery.errors import WickeryError
 from wickery.expansion import Expansion
 from wickery.network.expand import expand_network, power_of_n
 from wickery.network.floor import down_to, floor_of, named_levels
-from wickery.network.forms import with_parameters
+from wickery.network.forms import in_moments, with_parameters
 from wickery.network.legs import averaged, question_of
 from wickery.network.skeletons import lowest_order
 from wickery.network.tensors import is_named
@@ -28,8 +28,7 @@ _SHALLOW = 3
 class Sides(NamedTuple):
     expansion: Expansion
     normalise: Callable[[Polynomial], Polynomial]  # for the algebra of one of its diagrams
-    actual: Polynomial
-    claimed: Polynomial
+    error: Polynomial  # the claim less the expansion, in the normal form
     scope: str  # how far they were compared
     doubt: str = ""  # why sides that differ might be equal all the same
 
@@ -58,17 +57,13 @@ def gaussian_sides(problem: Problem, claim: Problem, options: Options) -> Sides:
         return simplified(polynomial, network=False)
 
     scope = expansion.notes[0] if options.action is not None else "Compared exactly."
-    return Sides(expansion, normalise, normalise(expansion.total), normalise(claimed), scope)
+    return Sides(expansion, normalise, normalise(subtract(claimed, expansion.total)), scope)
 
 
 def unrolled_sides(problem: Problem, claim: Problem, options: Options) -> Sides:
     expansion = options.expand(problem)
     return Sides(
-        expansion,
-        collect,
-        collect(expansion.total),
-        collect(options.expand(claim).total),
-        "Compared exactly.",
+        expansion, collect, subtract(options.expand(claim).total, expansion.total), "Compared exactly."
     )
 
 
@@ -108,7 +103,7 @@ def network_sides(problem: Problem, claim: Problem, options: Options) -> Sides:
     order, reason = options.order, "as asked"
     if order is None:
         leading = options.expand(problem, floor=floor).through
-        terms = down_to(simplified(claim.polynomial, network=True), floor)
+        terms = down_to(claim.polynomial, floor)
         highest = [lowest_order(question_of(term, floor, numbered)) for term in terms]
         order = max([leading or 0, *highest])
         reason = "the leading order" if order == leading else "the claim's highest"
@@ -116,11 +111,12 @@ def network_sides(problem: Problem, claim: Problem, options: Options) -> Sides:
     expansion = options.expand(problem, floor=floor)
 
     normalise = partial(_descended, problem=problem, floor=floor, options=options)
-    actual, claimed = normalise(expansion.total), normalise(claim.polynomial)
-    difference = subtract(claimed, actual)
+    # What the claim has just as the expansion does need never be multiplied out.
+    difference = subtract(options.with_values(claim.polynomial), expansion.total)
+    difference = normalise(in_moments(difference))
     if numbered and difference and 0 < floor <= _SHALLOW:
         orders = range(-max(map(n_power, difference)), order + 1)
         if not any(_descended(difference, problem, 0, replace(options, order=k)) for k in orders):
-            claimed = actual
+            difference = ()
     scope = f"Compared through {power_of_n(order)}, {reason}."
-    return Sides(expansion, normalise, actual, claimed, scope, _divides_by_series(difference, floor))
+    return Sides(expansion, normalise, difference, scope, _divides_by_series(difference, floor))

@@ -5,27 +5,16 @@ from fractions import Fraction
 from functools import lru_cache, partial
 from itertools import repeat
 
-from wickery.algebra.arithmetic import collect, multiply, power, within_limit
-from wickery.algebra.calculus import carried_out, is_preactivation, moments
+from wickery.algebra.arithmetic import collect
+from wickery.algebra.calculus import expanded, is_preactivation
 from wickery.algebra.term import Average, Factor, Monomial, Polynomial, Tensor, Term, product_of
 from wickery.network.blobs import wick
 from wickery.network.tensors import substituted
 
 
-@lru_cache(maxsize=1 << 12)
-def expanded(factor: Factor) -> Polynomial | None:
-    """A one-neuron cumulant as products of moments, with its derivatives carried out."""
-    if not isinstance(factor, Average) or factor.name != "<>" or not (factor.lines or factor.parts[1:]):
-        return None
-    within_limit(len(factor.parts) ** (len(factor.parts) + len(factor.lines)) // 100)
-    return collect(
-        result
-        for term in moments(factor)
-        for result in multiply(
-            (Term(term.coefficient),),
-            *(power(carried_out(m), k) for m, k in term.factors if isinstance(m, Average)),
-        )
-    )
+def _expanded(factor: Factor) -> Polynomial | None:
+    compact = isinstance(factor, Average) and factor.name == "<>" and (factor.lines or factor.parts[1:])
+    return expanded(factor) if isinstance(factor, Average) and compact else None
 
 
 @lru_cache(maxsize=1 << 12)
@@ -45,7 +34,7 @@ def _without_z(factor: Factor, functions: Monomial, kernel: str) -> Polynomial |
 
 
 def multiplied_out(polynomial: Polynomial) -> Polynomial:
-    return collect(result for term in polynomial for result in substituted(term, expanded))
+    return collect(result for term in polynomial for result in substituted(term, _expanded))
 
 
 def _functions_beside_z(factor: Factor) -> Monomial | None:

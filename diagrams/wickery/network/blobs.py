@@ -9,9 +9,10 @@ from collections.abc import Callable, Iterator
 from fractions import Fraction
 from functools import lru_cache, partial
 from itertools import count, product
+from math import inf
 
 from wickery.algebra.arithmetic import joined, merge, within_limit
-from wickery.algebra.calculus import field, is_preactivation, partials, without
+from wickery.algebra.calculus import field, is_preactivation, partials, with_one_line, without
 from wickery.algebra.term import (
     LONE,
     Average,
@@ -70,13 +71,15 @@ def _paired(
                     yield Term(value.coefficient * number, value.factors), result
 
 
-def _apply(pending: Pending, step: Callable[[Average], Step]) -> Pending:
+def _apply(pending: Pending, step: Callable[[Average], Step], room: float = inf) -> Pending:
+    """The lines that are still to come can take `room` fields."""
     within_limit(len(pending))
     result: Pending = {}
     for (outside, cumulant), coefficient in pending.items():
         for value, after in step(cumulant):
-            key = monomial(outside + value.factors), after
-            result[key] = result.get(key, 0) + coefficient * value.coefficient
+            if _unmatched(after) <= room:
+                key = monomial(outside + value.factors), after
+                result[key] = result.get(key, 0) + coefficient * value.coefficient
     return result
 
 
@@ -160,11 +163,16 @@ def wick(
 
 
 def _finished(cumulant: Average) -> Term:
-    if cumulant.parts == ((),):
-        return product_of()
-    if cumulant.parts[1:] or not cumulant.lines:
-        return product_of(cumulant)
-    return product_of(cumulant._replace(lines=(tuple(sorted(i for line in cumulant.lines for i in line)),)))
+    return product_of() if cumulant.parts == ((),) else product_of(with_one_line(cumulant))
+
+
+def _unmatched(cumulant: Average) -> int:
+    """How many fields with directions have no partner at infinite width, so that a line must take them."""
+    odd: set[tuple[Index, ...]] = set()
+    for factor, power in (item for part in cumulant.parts for item in part):
+        if isinstance(factor, Tensor) and factor.name == "z" and factor.indices[2:] and power % 2:
+            odd ^= {factor.indices[2:]}
+    return len(odd)
 
 
 @lru_cache(maxsize=1 << 12)
@@ -189,8 +197,9 @@ def blob(
             pending[key] = pending.get(key, 0) + outside.coefficient
     for tag, partner in weights:
         pending = _apply(pending, partial(_weight, tag=tag, partner=partner, sample=next(samples)))
-    for tag in lines:
-        pending = _apply(pending, partial(_line, tag=tag, p=next(samples), q=next(samples)))
+    for done, tag in enumerate(lines, 1):
+        line = partial(_line, tag=tag, p=next(samples), q=next(samples))
+        pending = _apply(pending, line, room=2 * (len(lines) - done))
     return wick(pending, _is_polynomial_field, partial(limit, layer=layer, rule=rule), samples)
 
 

@@ -2,7 +2,6 @@
 
 from collections.abc import Callable
 from fractions import Fraction
-from itertools import count
 from typing import NamedTuple
 
 from wickery.algebra.arithmetic import scale
@@ -17,7 +16,8 @@ from wickery.network.values import tagged_terms, value_of
 from wickery.progress import report
 
 LIMIT = 10_000  # diagrams, roughly: see `budget`
-_TRIES_A_DIAGRAM = 8
+_WORK_A_DIAGRAM = 40  # in tries of a company of ends
+_WORK_A_TERM = 10
 
 
 class Counted(NamedTuple):
@@ -31,15 +31,16 @@ class Counted(NamedTuple):
     terms: Polynomial  # of one relabelling
 
 
-def budget(limit: int) -> Callable[[], None]:
-    """Diagrams cannot be counted without finding them, so the limit is put on the search."""
-    tries = count(1)
+def budget(limit: int) -> Callable[[int], None]:
+    """Diagrams cannot be counted without finding them, so the limit is put on the work of the search."""
+    spent = 0
 
-    def tick() -> None:
-        tried = next(tries)
-        if tried % 256 == 0:
-            report("Trying graphs", tried)
-        if tried > _TRIES_A_DIAGRAM * limit:
+    def tick(work: int) -> None:
+        nonlocal spent
+        spent += work
+        if spent % 1024 < work:
+            report("Trying graphs", spent)
+        if spent > _WORK_A_DIAGRAM * limit:
             raise WickeryError(
                 f"Finding these diagrams takes more than the work allowed for {limit:,}.",
                 fix="Group them with --perms, lower --order, or raise --limit.",
@@ -52,8 +53,8 @@ def counted(
     question: Question,
     order: int,
     rule: Rule,
+    tick: Callable[[int], None],
     relabellings: Relabellings = NO_RELABELLING,
-    tick: Callable[[], None] = lambda: None,
 ) -> tuple[list[Counted], bool]:
     """Also tells whether a higher order could add nothing."""
     pinned, own = independent(range(len(question.legs))), symmetry_of(question)
@@ -61,8 +62,8 @@ def counted(
     skeletons, exhaustive = search(question, loose, order, tick)
     found = []
     for skeleton, starts in skeletons:
-        tick()
         tagged = tagged_terms(question, skeleton, rule)
+        tick(_WORK_A_TERM * (1 + len(tagged)))
         if not (terms := value_of(question, tagged)):
             continue
         automorphisms = labelled(skeleton, pinned)[1]

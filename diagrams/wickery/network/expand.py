@@ -128,7 +128,7 @@ def expand_network(
     tick = budget(LIMIT if limit is None else limit)
 
     def through(order: int) -> tuple[list[Found], bool]:
-        searches = [(source, *counted(source[0], order, rule, framed, tick)) for source in sources]
+        searches = [(source, *counted(source[0], order, rule, tick, framed)) for source in sources]
         found = [(*source, diagram) for source, diagrams, _ in searches for diagram in diagrams]
         found.sort(key=lambda item: (item[2].order, sum(group.lines for group in item[2].skeleton)))
         return found, all(exhaustive for _, _, exhaustive in searches)

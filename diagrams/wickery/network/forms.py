@@ -45,6 +45,10 @@ def _in_moments(factor: Factor) -> Polynomial | None:
     )
 
 
+def in_moments(polynomial: Polynomial) -> Polynomial:
+    return _everywhere(_in_moments, polynomial)
+
+
 def _by_parts(factor: Factor) -> Polynomial | None:
     """Integrating by parts turns each derivative into Kinv z, normal-ordered."""
     if not isinstance(factor, Average) or not factor.lines:
@@ -57,7 +61,7 @@ def _by_parts(factor: Factor) -> Polynomial | None:
 
 
 def book(polynomial: Polynomial) -> Polynomial:
-    return _everywhere(_by_parts, _everywhere(_in_moments, polynomial))
+    return _everywhere(_by_parts, in_moments(polynomial))
 
 
 @lru_cache(maxsize=1 << 10)
@@ -89,7 +93,7 @@ def one_input(polynomial: Polynomial) -> Polynomial:
             (t.indices[1] for t in tensors_of(term.factors) if t.derivative and not t.indices[1].bound), None
         )
         terms.append(rename(term, dict.fromkeys(samples, own)) if own else term)
-    return _everywhere(_by_name, _everywhere(_in_moments, collect(terms)))
+    return _everywhere(_by_name, in_moments(collect(terms)))
 
 
 def _as_cumulant(factor: Factor) -> Polynomial | None:

@@ -180,8 +180,8 @@ def lowest_order(question: Question) -> int:
     return _least_order(question, _start(question))
 
 
-def search(question: Question, symmetry: Symmetry, order: int, tick: Callable[[], None]) -> Search:
-    """`tick` is called for each company of ends that is tried, and may stop the search by raising."""
+def search(question: Question, symmetry: Symmetry, order: int, tick: Callable[[int], None]) -> Search:
+    """`tick` is told of the work as it is done, and may stop the search by raising."""
     found, seen, exhaustive = [], set(), lowest_order(question) <= order
     stack = [_start(question)] * exhaustive
     while stack:
@@ -199,15 +199,17 @@ def search(question: Question, symmetry: Symmetry, order: int, tick: Callable[[]
         spare = order - partial.order + _free_sums(question, partial.ties)
         children = []
         for members in _companies(near, symmetry, spare + 1, question.legs):
-            tick()
+            tick(1)
             for group, cost in _groups(question, partial, members, spare):
                 child = _grown(question, partial, members, group, cost)
                 if child and _least_order(question, child) > order:
                     exhaustive = False
                     if group.kind == "blob" and group.lines:
                         break  # more lines cost more
-                elif child and (form := labelled(child.skeleton, symmetry)[0]) not in seen:
-                    seen.add(form)
-                    children.append(child)
+                elif child:
+                    tick(3)
+                    if (form := labelled(child.skeleton, symmetry)[0]) not in seen:
+                        seen.add(form)
+                        children.append(child)
         stack += reversed(children)
     return Search(found, exhaustive)

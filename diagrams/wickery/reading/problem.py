@@ -10,9 +10,10 @@ from wickery.notation.parser import parse, parse_equation
 from wickery.notation.spelling import spell, spell_latex
 from wickery.notation.symbols import Symbols
 from wickery.notation.syntax import Bracket, Name, Syntax, walk
+from wickery.reading.binding import paired
 from wickery.reading.declarations import Covariance as Covariance
 from wickery.reading.declarations import covariances, declaration, with_fields
-from wickery.reading.elaborate import Scope, paired, value
+from wickery.reading.elaborate import Scope, value
 from wickery.reading.ranges import Ranges, infer
 from wickery.reading.traces import scalars_in, without_traces
 from wickery.reading.vocabulary import Setting, learn

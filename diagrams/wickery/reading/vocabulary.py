@@ -5,6 +5,7 @@ from typing import Literal, NamedTuple
 
 from wickery.algebra.layers import HYPERPARAMETERS, above, level, neurons
 from wickery.algebra.pattern import permutations_of
+from wickery.algebra.term import Average, Factor
 from wickery.errors import Place, WickeryError, nearest
 from wickery.notation.syntax import Call, Name, Operator, Slot, Slots, Syntax, children, flat
 from wickery.reading.kernels import KERNELS
@@ -103,6 +104,14 @@ class Setting(NamedTuple):
     def known(self) -> list[str]:
         reserved = [*_EVERYWHERE, *(_IN_NETWORKS if self.network else ())]
         return sorted({*reserved, *self.names})
+
+
+def is_random(factor: Factor, setting: Setting) -> bool:
+    if isinstance(factor, Average):
+        return False
+    if factor.name in setting.names:
+        return setting.names[factor.name].role != "constant"
+    return factor.name in (("z", "sigma", "W", "b", "Ghat", "eps") if setting.network else ("z", "sigma"))
 
 
 def indices(count: int) -> str:
