@@ -8,9 +8,11 @@ from math import factorial, prod
 import igraph
 import pytest
 
-from wickery.algebra.arithmetic import collect, subtract
+from wickery.algebra.arithmetic import collect, joined, subtract
 from wickery.algebra.relabelling import orbit_sum
-from wickery.algebra.term import SUMMED, indices_of, n_power
+from wickery.algebra.substitution import contract, sum_over
+from wickery.algebra.term import SUMMED, Term, indices_of, n_power
+from wickery.algebra.text import text
 from wickery.expansion import tally
 from wickery.reading.problem import read, read_claim
 from wickery.wick.expand import expand_gaussian
@@ -163,6 +165,23 @@ def test_each_field_of_a_shape_ends_one_line(problem):
         fields = [k for k, node in enumerate(d.shape.nodes) if node.kind == "field"]
         assert sorted(end for line in d.shape.lines for end in line.ends) == fields
         assert len({node.group for node in d.shape.nodes if node.group < 0}) == d.order
+
+
+@pytest.mark.parametrize("problem", PROBLEMS, ids=lambda problem: problem[0])
+def test_a_shape_with_its_front_has_the_value_of_its_diagram(problem):
+    plain = all(term.coefficient == 1 for _, _, value in read(*problem[:3]).covariances for term in value)
+    for d in expand(*problem, perms=True):
+        nodes, lines = d.shape.nodes, d.shape.lines
+        drawn = [item for part in (*lines, *(n for n in nodes if n.kind != "field")) for item in part.factors]
+        sums = {i for node in nodes for i in indices_of(node.factors) if i.kind == SUMMED}
+        value = contract(sum_over(joined(d.shape.front, Term(Fraction(1), drawn)), sums))
+        assert value.factors == d.terms[0].factors
+        assert value.coefficient == d.coefficient or not plain  # a line keeps its own coefficient
+
+
+def test_the_front_leaves_out_what_lines_and_loops_give():
+    (d,) = expand("<5 g sum[i](P[i]^2)>", ["P[i] P[j] = 2 delta[i,j]"])
+    assert (d.algebra, text((d.shape.front,))) == ("10 n g", "5 g")
 
 
 def test_a_shape_follows_the_formula():

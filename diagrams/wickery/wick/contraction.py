@@ -123,7 +123,8 @@ class Contractions:
             nodes += [node] * abs(power)
         return tuple(nodes), positions
 
-    def shape(self, codes: Sequence[int]) -> Shape:
+    def shape(self, contractions: int, codes: Sequence[int]) -> Shape:
+        """`contractions` is how many the diagram has in this product."""
         nodes, positions = self._nodes
         ends = [self.ends(code)[:2] for code in codes]
         # So that brackets above the formula nest, a port's first fields go left, and its last go right.
@@ -143,4 +144,6 @@ class Contractions:
             for number, factors in enumerate(self.lines(codes))
             for pair in [(field_at[number, 0], field_at[number, 1])]
         )
-        return Shape("gaussian", nodes, tuple(sorted(lines)))
+        scalars = monomial(item for item in self.constants if not any(indices_of((item,))))
+        front = Term(self.product.coefficient * contractions, scalars)
+        return Shape("gaussian", nodes, tuple(sorted(lines)), front=front)

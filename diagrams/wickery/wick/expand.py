@@ -93,7 +93,7 @@ class Contractor:
                 (value,) = terms()
                 coefficient, power = value.coefficient, n_power(value)
             if coefficient:
-                shape = partial(contractions.shape, codes)
+                shape = partial(contractions.shape, multiplicity // product.copies, codes)
                 yield Diagram(product.order, multiplicity, symmetry, perms, coefficient, power, shape, terms)
 
     def refusal(self, limit: int) -> WickeryError:
