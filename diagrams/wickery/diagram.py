@@ -9,7 +9,7 @@ from functools import cached_property
 from os import PathLike
 from typing import TYPE_CHECKING, Any, Literal, NamedTuple
 
-from wickery.algebra.term import Monomial, Polynomial
+from wickery.algebra.term import Monomial, Polynomial, Term
 
 if TYPE_CHECKING:
     from pathlib import Path
@@ -58,6 +58,8 @@ class Shape(NamedTuple):
     family: Literal["gaussian", "network", "tree"]
     nodes: tuple[Node, ...]
     lines: tuple[Line, ...]
+    # What multiplies the picture to give the diagram's value: its count, and the constants that are not drawn.
+    front: Term | None = None
 
 
 @dataclass(frozen=True)

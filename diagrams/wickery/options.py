@@ -98,9 +98,11 @@ class Options:
 
     def expand(self, problem: Problem, offset: int = 0, floor: int | None = None) -> Expansion:
         if self.unroll and self.layers:
+            from wickery.network.tensors import written_out
             from wickery.wick.unroll import unroll
 
-            return unroll(problem, self.layers, self.perms, self.limit)
+            question = self.with_values(written_out(problem.polynomial, self.by_layer))
+            return unroll(problem._replace(polynomial=question), self.layers, self.perms, self.limit)
         if problem.network:
             from wickery.network.expand import expand_network
             from wickery.network.forms import writer

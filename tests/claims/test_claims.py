@@ -30,6 +30,8 @@ CLAIMS = [
     ("K@(l+2)[a,b]", "Cb + # CW <sigma@(l+1)[a] sigma@(l+1)[b]>", 1, 2, {}),
     ("CW E[sigma[0,a]^2]", "G@(l+1)[a,a] - # Cb", 1, 2, {"order": 2}),
     ("Cov[z[0,a]^2, z[1,b]^2]", "# Cov[Ghat[a,a], Ghat[b,b]]", 1, 2, {}),
+    # One weight's line ends in the blob of another.
+    ("E[W@(l+1)[0,0] z@(l+1)[0,a] W[0,0]]", "# CW^2 <sigma'[a]> <sigma@(l-1)[a]>/n^2", 1, 0, {}),
     # Near the inputs, more is true than in a general layer.
     ("E[z@2[0,a]^2]", "# K@2[a,a]", 1, 2, {"order": 2}),
     ("E[z@#[0,a]^2]", "K@#[a,a]", 2, 3, {"order": 1}),
@@ -60,6 +62,16 @@ def test_a_slip_in_one_diagram_is_reported_once():
     claim = VERTEX.format(BOOK.format(*"pqab"), BOOK.format(*"rscd")).replace("#", "8")
     (difference,) = wk.check("V@(l+1)[a,b,c,d]", claim).differences
     assert (difference.diagrams, str(difference.claimed), str(difference.actual)) == ((2,), "1/8", "1/4")
+
+
+def test_a_slip_in_the_eight_point_vertex_is_found():
+    vertex = wk.recursion("V8")
+    claim = " + ".join(
+        f"perms[(a,b),(c,d),(e,f),(g,h)]({d.algebra.replace('/64', '/32') if d.perms == 4 else d.algebra})"
+        for d in vertex
+    )
+    differences = wk.check(vertex.question, claim).differences
+    assert [(str(d.claimed), str(d.actual)) for d in differences] == [("1/32", "1/64")] * 4
 
 
 def test_it_says_how_far_it_compared():

@@ -132,6 +132,7 @@ def test_given_hyperparameters_replace_their_symbols():
         ("Cov[b[0]^2, sigma[1,a]]", "independent"),
         ("Cov[W[0,1]^2, sigma@(l-1)[1,a]]", "independent"),
         ("Cum[z@1[0,a], z@1[0,a], z@1[0,a], z@1[0,a]]", "Gaussian"),
+        ("E[z[0,a]^2] - E[z[1,a]^2]", "cancel"),
         ("V@1[a,b,c,d]", "do not fluctuate"),
     ],
 )
@@ -146,6 +147,12 @@ def test_the_default_order_goes_past_those_that_cancel():
         wk.expand("E[z[0,a]^6] - 15 E[z[0,a]^4] E[z[0,a]^2] + 30 E[z[0,a]^2]^3").algebra
         == "15 V6[a,a,a,a,a,a]/n^2"
     )
+
+
+def test_diagrams_that_cancel_are_left_out():
+    fluctuation = "(Ghat@(l+1)[{0}] - G@(l+1)[{0}])"
+    expansion = wk.expand(f"n E[{fluctuation.format('a,b')} {fluctuation.format('c,d')}]")
+    assert [d.algebra for d in expansion] == [d.algebra for d in wk.recursion("V")]
 
 
 def test_too_many_diagrams_are_refused_with_a_way_forward():

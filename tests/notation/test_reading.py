@@ -108,6 +108,7 @@ def test_a_refusal_names_the_cause_and_the_place(marked, cause):
         ("<X[0,1]^2>", {"gaussian": "X[(i,j)] X[(k,l)] = delta[i,k] delta[j,l]"}, "cannot be a covariance"),
         ("<y[0]^2>", {"gaussian": "y[i] y[j] = C[i,k]"}, "k is not on the left"),
         ("<y^2>", {"gaussian": ["y y = 1", "y^2 = 2"]}, "declared already"),
+        ("<sigma[i,a]>", {"gaussian": "z[i,a:N] z[j,b] = C[i,a,j,b]"}, "default z"),
         ("E[y^2]", {"gaussian": "y y = 1"}, "belong to Gaussian averages"),
         ("<z[a]^2>", {"order": 1}, "--vertices"),
         ("<z[a]^2>", {"vertices": 1}, "--action"),

@@ -33,7 +33,7 @@ def test_the_examples_run_and_print_what_is_shown(page, tmp_path, monkeypatch, c
     assert text.startswith("# ")
     for language, code, shown in EXAMPLE.findall(text):
         if language == "sh":
-            run_commands(code)
+            run_commands(code.replace(" && ", "\n"))
         else:
             exec(compile(code, page.name, "exec"), namespace)
         printed = capsys.readouterr().out

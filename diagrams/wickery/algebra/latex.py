@@ -1,5 +1,6 @@
 """Algebra in LaTeX, with amsmath and amssymb."""
 
+from collections.abc import Sequence
 from itertools import groupby
 
 from wickery.algebra.presentation import (
@@ -16,7 +17,7 @@ from wickery.algebra.presentation import (
     shown,
     written,
 )
-from wickery.algebra.term import Average, Factor, Monomial, Polynomial, Tensor, Term, indices_of
+from wickery.algebra.term import Average, Factor, Index, Monomial, Polynomial, Tensor, Term, indices_of
 from wickery.notation.symbols import (
     Symbols,
     fenced,
@@ -104,6 +105,19 @@ def _is_run(names: list[str]) -> bool:
     return places == list(range(places[0], places[0] + len(places)))
 
 
+def sum_signs(sums: Sequence[Index], names: Names, symbols: Symbols) -> list[str]:
+    """One sign for the neurons and samples together, and one for each other range."""
+    signs = []
+    for over, group in groupby(sums, key=lambda index: "" if index.name in ("n", "N") else index.name):
+        own = in_order([names[index] for index in group])
+        listed = [index_latex(name, symbols) for name in own]
+        below = ",".join([listed[0], r"\ldots", listed[-1]] if len(own) > 4 and _is_run(own) else listed)
+        signs.append(
+            rf"\sum_{{{below}=1}}^{{{range_latex(over, symbols)}}}" if over else rf"\sum_{{{below}}}"
+        )
+    return signs
+
+
 def _unsigned(term: Term, symbols: Symbols) -> list[str]:
     parts = written(term)
 
@@ -119,15 +133,7 @@ def _unsigned(term: Term, symbols: Symbols) -> list[str]:
         [str(denominator)] * (denominator != 1) + product(parts.outside, -1),
     )
     pieces += product(tuple(item for item in parts.outside if not is_scalar(item[0])), 1)
-    for over, group in groupby(parts.sums, key=lambda index: "" if index.name in ("n", "N") else index.name):
-        names = in_order([parts.names[index] for index in group])
-        listed = [index_latex(name, symbols) for name in names]
-        if len(listed) > 4 and _is_run(names):
-            listed = [listed[0], r"\ldots", listed[-1]]
-        below = ",".join(listed)
-        pieces.append(
-            rf"\sum_{{{below}=1}}^{{{range_latex(over, symbols)}}}" if over else rf"\sum_{{{below}}}"
-        )
+    pieces += sum_signs(parts.sums, parts.names, symbols)
     return pieces + quotient([], product(parts.inside, -1)) + product(parts.inside, 1) or ["1"]
 
 

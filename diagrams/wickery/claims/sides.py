@@ -7,7 +7,8 @@ from typing import NamedTuple
 
 from wickery.algebra.arithmetic import collect, subtract
 from wickery.algebra.layers import level
-from wickery.algebra.term import LONE, Average, Polynomial, Tensor, n_power, product_of, tensors_of
+from wickery.algebra.substitution import rename
+from wickery.algebra.term import LONE, Average, Polynomial, Tensor, free, n_power, product_of, tensors_of
 from wickery.claims.normal_form import simplified
 from wickery.errors import WickeryError
 from wickery.expansion import Expansion
@@ -93,6 +94,15 @@ def _divides_by_series(polynomial: Polynomial, floor: int) -> str:
     return ""
 
 
+def _in_moments(polynomial: Polynomial) -> Polynomial:
+    return collect(in_moments(polynomial))
+
+
+def _for_equal_samples(polynomial: Polynomial, problem: Problem) -> Polynomial:
+    samples = [free(name) for name, over in problem.setting.free.items() if over == "N"]
+    return collect(rename(term, dict.fromkeys(samples, samples[0])) for term in polynomial)
+
+
 def network_sides(problem: Problem, claim: Problem, options: Options) -> Sides:
     numbered = problem.setting.numbered
     floor = min([floor_of(problem.polynomial, numbered), *named_levels(claim.polynomial)])
@@ -111,12 +121,18 @@ def network_sides(problem: Problem, claim: Problem, options: Options) -> Sides:
     expansion = options.expand(problem, floor=floor)
 
     normalise = partial(_descended, problem=problem, floor=floor, options=options)
+    scope = f"Compared through {power_of_n(order)}, {reason}."
     # What the claim has just as the expansion does need never be multiplied out.
-    difference = subtract(options.with_values(claim.polynomial), expansion.total)
-    difference = normalise(in_moments(difference))
+    difference = _in_moments(subtract(options.with_values(claim.polynomial), expansion.total))
+    own_terms = {term.factors for term in _in_moments(expansion.total)}
+    if difference and not numbered and own_terms.issuperset(term.factors for term in difference):
+        # Only coefficients differ. If that shows for equal samples, which is quick, it is best told as it is.
+        error = normalise(_for_equal_samples(difference, problem))
+        if error and not _divides_by_series(error, floor):
+            return Sides(expansion, _in_moments, difference, scope)
+    difference = normalise(difference)
     if numbered and difference and 0 < floor <= _SHALLOW:
         orders = range(-max(map(n_power, difference)), order + 1)
         if not any(_descended(difference, problem, 0, replace(options, order=k)) for k in orders):
             difference = ()
-    scope = f"Compared through {power_of_n(order)}, {reason}."
     return Sides(expansion, normalise, difference, scope, _divides_by_series(difference, floor))

@@ -75,4 +75,4 @@ def clear_progress() -> None:
 def say(text: str = "") -> None:
     if listener.get() and sys.stdout.isatty():
         clear_progress()
-    print(text)
+    sys.stdout.write(text + "\n")

@@ -1,20 +1,22 @@
 """The 1/n expansion of a network's averages."""
 
-from collections.abc import Callable, Sequence
+from collections import defaultdict
+from collections.abc import Callable, Hashable, Sequence
+from fractions import Fraction
 from functools import partial
 from itertools import count
 
 from wickery.algebra.arithmetic import collect
 from wickery.algebra.layers import uniform
 from wickery.algebra.relabelling import NO_RELABELLING, Relabellings, orbit, orbit_sum, relabellings_of
-from wickery.algebra.term import DIRECTION, Polynomial, Term, indices_of, n_power
-from wickery.diagram import Diagram
+from wickery.algebra.term import DIRECTION, Polynomial, Term, indices_of, monomial, n_power
+from wickery.diagram import Diagram, Shape
 from wickery.errors import WickeryError
 from wickery.expansion import Expansion
 from wickery.network.averages import normal
 from wickery.network.counting import LIMIT, Counted, budget, counted
 from wickery.network.floor import down_to, floor_of
-from wickery.network.forms import Form, writer
+from wickery.network.forms import Form, with_parameters, writer
 from wickery.network.layer import FULLY_CONNECTED, Rule
 from wickery.network.legs import Question, question_of
 from wickery.network.shapes import shape_of
@@ -53,16 +55,37 @@ def _representatives(polynomial: Polynomial, relabellings: Relabellings) -> list
 
 
 def _diagram(question: Question, images: int, found: Counted, form: Form, offset: int) -> Diagram:
+    coefficient = question.constants.coefficient * found.weight
+
+    def shape() -> Shape:
+        constants = [item for item in question.constants.factors if item[0].name != "n"]
+        widths = [item for item in found.terms[0].factors if item[0].name == "n"]
+        front = Term(coefficient, monomial(constants + widths))
+        written = form((front,))
+        return shape_of(question, found.skeleton, found.tagged, written[0] if len(written) == 1 else front)
+
     return Diagram(
         found.order + offset,
         found.multiplicity,
         found.symmetry,
         found.perms * images,
-        question.constants.coefficient * found.weight,
+        coefficient,
         n_power(found.terms[0]),
-        partial(shape_of, question, found.skeleton, found.tagged),
+        shape,
         partial(form, found.terms),
     )
+
+
+def _uncancelled(found: list[Found], problem: Problem) -> list[Found]:
+    """Without the diagrams that those of other terms cancel, as most do in E[(Ghat - G) (Ghat - G)]."""
+    totals: dict[Hashable, Fraction] = defaultdict(Fraction)
+    keys = []
+    for _, images, diagram in found:
+        terms = sorted(collect(with_parameters(diagram.terms, problem)), key=lambda term: term.factors)
+        lead = terms[0].coefficient if terms else 0
+        keys.append(tuple((term.factors, term.coefficient / lead) for term in terms))
+        totals[keys[-1]] += lead * diagram.perms * images
+    return [item for item, key in zip(found, keys) if totals[key]]
 
 
 def _last_hope(question: Question) -> int:
@@ -127,9 +150,14 @@ def expand_network(
     sources = [(question_of(term, floor, setting.numbered), images) for term, images in terms]
     tick = budget(LIMIT if limit is None else limit)
 
+    cancelled: list[str] = []
+
     def through(order: int) -> tuple[list[Found], bool]:
         searches = [(source, *counted(source[0], order, rule, tick, framed)) for source in sources]
         found = [(*source, diagram) for source, diagrams, _ in searches for diagram in diagrams]
+        if sources[1:] and len(left := _uncancelled(found, problem)) < len(found):
+            found = left
+            cancelled.append("Diagrams that cancel each other are left out.")
         found.sort(key=lambda item: (item[2].order, sum(group.lines for group in item[2].skeleton)))
         return found, all(exhaustive for _, _, exhaustive in searches)
 
@@ -150,7 +178,7 @@ def expand_network(
             else f"Through order {power_of_n(reached + offset)}."
         )
     elif exact:
-        reason = next(filter(None, reasons), "") if not sources else ""
+        reason = next(filter(None, reasons), "") if not sources else "its diagrams cancel" * bool(cancelled)
         note = f"It vanishes identically: {reason or _NO_GRAPH}."
     else:
         note = f"There is no diagram through order {power_of_n(reached + offset)}."
@@ -159,7 +187,7 @@ def expand_network(
         problem.question_latex,
         lambda: iter(diagrams),
         relabellings=relabellings,
-        notes=(note,),
+        notes=(note, *cancelled[:1]) if diagrams or not exact else (note,),
         remainder="" if exact else _remainder(reached + 1),
         through=reached + offset,
     )

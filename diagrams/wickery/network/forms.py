@@ -118,7 +118,9 @@ def _samples(problem: Problem) -> set[Index]:
     return {index for index in (*of_neuron, *of_metric) if index.kind != DIRECTION}
 
 
-def with_parameters(polynomial: Polynomial, problem: Problem, with_values: Form) -> Polynomial:
+def with_parameters(
+    polynomial: Polynomial, problem: Problem, with_values: Form = FORMS["compact"]
+) -> Polynomial:
     terms = with_values(polynomial)
     return (
         terms if problem.setting.by_layer else merge(Term(t.coefficient, uniform(t.factors)) for t in terms)

@@ -1,6 +1,6 @@
 """Hyperparameters that were given a value, in place of their symbols."""
 
-from wickery.algebra.arithmetic import collect, multiply, power
+from wickery.algebra.arithmetic import merge, multiply, power
 from wickery.algebra.term import Polynomial, Tensor, Term
 from wickery.errors import WickeryError
 from wickery.notation.syntax import Name, walk
@@ -26,8 +26,8 @@ def with_values(polynomial: Polynomial, layers: Layers, numbered: bool) -> Polyn
     terms: list[Term] = []
     for term in polynomial:
         given = [(f, k) for f, k in term.factors if isinstance(f, Tensor) and layers.schedules.get(f.name)]
-        rest = Term(term.coefficient, tuple(item for item in term.factors if item not in given))
+        rest = Term(term.coefficient, tuple(item for item in term.factors if item not in given), term.copies)
         terms += multiply(
             (rest,), *(_value(symbol, exponent, layers, numbered) for symbol, exponent in given)
         )
-    return collect(terms)
+    return merge(terms)

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from wickery.algebra.term import DIRECTION, Index, Polynomial, Tensor, indices_of
+from wickery.algebra.term import DIRECTION, Index, Polynomial, Tensor, Term, indices_of
 from wickery.diagram import Line, Node, Shape
 from wickery.network.legs import Leg, Question
 from wickery.network.symmetry import Skeleton
@@ -31,7 +31,7 @@ def _leg_fields(leg: Leg) -> list[tuple[Index, ...]]:
     return fields if len(fields) <= 2 else [field for field in fields if field] + [()] * (() in fields)
 
 
-def shape_of(question: Question, skeleton: Skeleton, tagged: Polynomial) -> Shape:
+def shape_of(question: Question, skeleton: Skeleton, tagged: Polynomial, front: Term) -> Shape:
     """A line shows the directions that run along it in every term of the sum over its fields."""
     legs = question.legs
     directions = list(
@@ -78,4 +78,4 @@ def shape_of(question: Question, skeleton: Skeleton, tagged: Polynomial) -> Shap
             names = [f.name for term in tensors for f, _ in term.factors if f.name != "n"]
         factors = tuple((Tensor(name), 1) for name in dict.fromkeys(names))
         nodes.append(Node("blob" if group.kind == "blob" else "vertex", factors, 0, top - group.level))
-    return Shape("network", tuple(nodes), tuple(lines))
+    return Shape("network", tuple(nodes), tuple(lines), front)

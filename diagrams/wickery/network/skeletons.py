@@ -104,8 +104,12 @@ def _companies(
 def _has_preactivation(question: Question, skeleton: Skeleton, leg: int) -> bool:
     """Whether this leg's blob has anything but a weight for a weight's line to take."""
     blob = next(group for group in skeleton if leg in group.legs)
-    names = {factor.name for member in blob.legs for factor, _ in question.legs[member].factors}
-    return bool(blob.ends or names - {"W", "b"})
+    legs = [question.legs[member] for member in blob.legs]
+    return bool(blob.ends) or any(
+        member.kind != "neuron" or factor.name not in ("W", "b")
+        for member in legs
+        for factor, _ in member.factors
+    )
 
 
 def _groups(
@@ -211,5 +215,5 @@ def search(question: Question, symmetry: Symmetry, order: int, tick: Callable[[i
                     if (form := labelled(child.skeleton, symmetry)[0]) not in seen:
                         seen.add(form)
                         children.append(child)
-        stack += reversed(children)
+        stack += children
     return Search(found, exhaustive)

@@ -5,7 +5,7 @@ from fractions import Fraction
 
 from wickery.algebra.arithmetic import joined, multiply, power
 from wickery.algebra.canonical import bound_indices
-from wickery.algebra.layers import above, is_parameter, parameter, relayered
+from wickery.algebra.layers import above, is_parameter, parameter, relayered, uniform
 from wickery.algebra.substitution import rename, sum_over
 from wickery.algebra.term import (
     FREE,
@@ -92,6 +92,17 @@ def definition(tensor: Tensor) -> Polynomial:
     return joined(width, opened(mean)), joined(width, product_of(limit, coefficient=-1))
 
 
+def written_out(polynomial: Polynomial, by_layer: bool) -> Polynomial:
+    """With each named tensor replaced by its definition."""
+
+    def defined(factor: Factor) -> Polynomial | None:
+        if not isinstance(factor, Tensor) or not is_named(factor):
+            return None
+        return tuple(t if by_layer else Term(t.coefficient, uniform(t.factors)) for t in definition(factor))
+
+    return tuple(result for term in polynomial for result in substituted(term, defined))
+
+
 def on_inputs(term: Term) -> Polynomial:
     """In layer 0, sigma is the input, which has no derivative along a direction."""
     factors = []
@@ -133,7 +144,7 @@ def substituted(term: Term, replacement: Callable[[Factor], Polynomial | None]) 
         else:
             replaced.append(power(new, exponent))
     results = []
-    for result in multiply((Term(term.coefficient, tuple(kept)),), *replaced):
+    for result in multiply((Term(term.coefficient, tuple(kept), term.copies),), *replaced):
         first = 1 + max((index.number for index in bound_indices(result.factors)), default=0)
         back = {
             stand_in: index._replace(number=first + k) for k, (index, stand_in) in enumerate(held.items())

@@ -119,9 +119,16 @@ def _no_layer(node: Name) -> None:
         raise WickeryError(f"{node.name} cannot carry directions.", node.place, "Commas separate indices.")
 
 
+def _needs_default_z(node: Name | Call, setting: Setting) -> None:
+    if "z" in setting.names:
+        raise WickeryError("Functions need the default z, and --gaussian has declared another.", node.place)
+
+
 def name_value(node: Name, bound: Bound, setting: Setting) -> Polynomial:
     indices = tuple(index_of(slot, bound) for slot in flat(node.slots))
     form = form_of(node, setting)
+    if node.name == "sigma" and form is not None:
+        _needs_default_z(node, setting)
     if node.primes > MAX_DERIVATIVE * (node.name == "sigma" and form is not None):
         raise WickeryError(
             f"Only sigma and functions take primes, up to {MAX_DERIVATIVE}.",
@@ -137,8 +144,7 @@ def name_value(node: Name, bound: Bound, setting: Setting) -> Polynomial:
 
 def call_value(node: Call, bound: Bound, setting: Setting) -> Polynomial:
     function = node.function
-    if "z" in setting.names:
-        raise WickeryError("Functions need the default z, and --gaussian has declared another.", node.place)
+    _needs_default_z(node, setting)
     arguments = []
     for argument in node.arguments:
         assert isinstance(argument, Name)
