@@ -5,6 +5,9 @@ import numpy as np
 import pytest
 
 import wickery as wk
+from wickery.learning.algorithm import Algorithm
+from wickery.learning.experiment import Training, experiment
+from wickery.learning.task import read_task
 from wickery.numeric.evaluate import tensors
 
 INPUTS, TARGETS, TEST = np.array([[1.5, 0.3], [-0.45, 1.65]]), np.array([[1.5], [-1.0]]), [[1.35, -1.2]]
@@ -136,6 +139,15 @@ def test_a_seed_gives_the_same_simulation():
         for seed in (1, 1, 2)
     )
     assert first.simulations[0].mean == second.simulations[0].mean != other.simulations[0].mean
+
+
+def test_a_wrong_gain_does_not_bias_the_simulated_variance():
+    task, algorithm = read_task(SHALLOW.replace(width=16), TARGETS, TEST), Algorithm("gd", 0.3, 2)
+    plain, skewed = (
+        experiment(task, Training(algorithm, np.array([gain])), 8000, 0, None) for gain in ([0, 0], [-1, 1])
+    )
+    assert abs(plain.variance - skewed.variance) < 3 * np.hypot(plain.variance_error, skewed.variance_error)
+    assert skewed.variance_error < 0.2 * skewed.variance
 
 
 TWINS = SHALLOW.replace(inputs=[[1, 0.5], [1, 0.5]])

@@ -8,7 +8,7 @@ from explicit_model import symmetric
 
 import wickery as wk
 from wickery.algebra.arithmetic import subtract
-from wickery.algebra.term import FREE
+from wickery.algebra.term import FREE, Tensor, product_of
 from wickery.reading.problem import read_observable
 
 RANDOM = np.random.default_rng(0)
@@ -112,6 +112,7 @@ def test_each_tree_is_divided_by_its_symmetry():
         assert tree.coefficient == Fraction((-1) ** tree.order, tree.symmetry)
         assert tree.multiplicity * tree.symmetry == factorial(tree.order)
         assert sorted(node.kind for node in tree.shape.nodes) == ["error"] * tree.order + ["output"] * 3
+        assert tree.shape.front == product_of(*[Tensor("eta")] * tree.order, coefficient=tree.coefficient)
         assert len(tree.shape.lines) == tree.order + 2
 
 

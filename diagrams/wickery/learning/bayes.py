@@ -37,6 +37,7 @@ DIAGONAL = {free("j"): OUTPUT, free("w"): WATCHED}  # the variance, from the cov
 LEGEND = (
     "zeta[i,x] is output i of m at the test input x, less its posterior mean at infinite width. "
     "logZ is the correction to the log evidence.",
+    "The lines are <zeta zeta> = Sigma, <zeta phi> = rho and <phi phi> = -Kinv, each with a delta of outputs.",
     "Kinv inverts K plus the noise variance on the training set, and is zero elsewhere. Phi = Kinv y, "
     "rho = 1 - K Kinv and Sigma = rho K. Samples are summed over the training set and the test inputs.",
 )

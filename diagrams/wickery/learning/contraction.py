@@ -1,12 +1,20 @@
 """The value of a term whose tensors are given as arrays."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
+from functools import lru_cache
+from typing import cast
 
 import numpy as np
 import opt_einsum
 
 from wickery.algebra.term import Index, Tensor, Term
 from wickery.numeric.formula import Floats
+
+
+@lru_cache(maxsize=4096)
+def _plan(subscripts: str, *shapes: tuple[int, ...]) -> Callable[..., Floats]:
+    """For small arrays, finding the order of contraction takes longer than contracting."""
+    return cast(Callable[..., Floats], opt_einsum.contract_expression(subscripts, *shapes, optimize="greedy"))
 
 
 def value(
@@ -35,5 +43,5 @@ def value(
                 float(len(ranges[factor.name]) if factor.name in ranges else arrays[factor.name]) ** power
             )
     subscripts = ",".join(indices for indices, _ in operands) + "->" + label(output)
-    result = opt_einsum.contract(subscripts, *(array for _, array in operands), optimize="greedy")
+    result = _plan(subscripts, *(array.shape for _, array in operands))(*(array for _, array in operands))
     return np.asarray(number * result, dtype=float)

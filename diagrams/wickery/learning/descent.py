@@ -96,6 +96,14 @@ def dynamics(ntk: Floats, algorithm: Algorithm, order: int) -> Dynamics:
     )
 
 
+def gain(solved: Dynamics, ntk: Floats) -> Floats:
+    """At infinite width, how each initial training error moves each test output."""
+    training, free = len(solved.vectors), Piece(rooted_kernels()[:1], 0, True)
+    return np.asarray(
+        ntk[training:, :training] @ (solved.vectors * solved.weights[free.weight_name]) @ solved.vectors.T
+    )
+
+
 def trained(targets: Floats, solved: Dynamics, order: int, tensors: Mapping[str, Floats]) -> Moments:
     """The tensors run over the training and then the test inputs."""
     arrays = {name: rotated(array, solved.vectors) for name, array in tensors.items()}

@@ -16,6 +16,7 @@ from wickery.learning.task import Task
 from wickery.learning.training import (
     CONVERGED,
     MAX_TRAINING_STEPS,
+    Parameters,
     forward,
     initialise,
     sizes,
@@ -54,26 +55,43 @@ class Draws(NamedTuple):
     variance: Floats
 
 
-def _trained_pairs(task: Task, algorithm: Algorithm, seeds: np.random.SeedSequence, pairs: int) -> Draws:
+class Training(NamedTuple):
+    algorithm: Algorithm
+    gain: Floats  # [test row][training row]: roughly how an initial error moves a test output
+
+
+def _features(task: Task, parameters: Parameters) -> Floats:
+    """What the top layer reads, on the training and then the test inputs, scaled to weights of variance 1."""
+    network = task.network
+    signals, _ = forward(network, parameters, np.vstack([network.inputs, task.test]))
+    return np.asarray(signals[-1] * np.sqrt(variances(network, network.layers)))
+
+
+def _trained_pairs(task: Task, training: Training, seeds: np.random.SeedSequence, pairs: int) -> Draws:
     """Each network comes with its mirror image, whose top layer has the other sign.
 
     The two are equally likely, and their initial outputs, which are most of the noise in the mean, cancel.
+    Most of the noise in the variance is the square of what `gain` makes of the initial outputs. Its mean over
+    the top layer is exact, so swapping it for that mean leaves no bias, whether or not the gain is right.
     """
     network, targets, test, _ = task
     drawn = initialise(network, targets.shape[1], pairs, np.random.default_rng(seeds))
     both = [np.concatenate([layer, -layer if layer is drawn[-1] else layer]) for layer in drawn]
-    _, z = forward(network, train(network, both, targets, algorithm), test)
+    _, z = forward(network, train(network, both, targets, training.algorithm), test)
     first, second = np.split(z[-1], 2)
-    return Draws(np.zeros(pairs), (first + second) / 2, ((first - second) / 2) ** 2)
+
+    def carried(initial: Floats) -> Floats:
+        return np.asarray(initial[:, len(targets) :] + training.gain @ initial[:, : len(targets)])
+
+    _, start = forward(network, drawn, np.vstack([network.inputs, test]))
+    noise = carried(start[-1]) ** 2 - (carried(_features(task, drawn)) ** 2).sum(axis=2, keepdims=True)
+    return Draws(np.zeros(pairs), (first + second) / 2, ((first - second) / 2) ** 2 - noise)
 
 
 def _posteriors(task: Task, noise: float, seeds: np.random.SeedSequence, networks: int) -> Draws:
     """Given the hidden layers, the outputs are a Gaussian process, so the top layer is averaged exactly."""
-    network, targets, test, _ = task
-    training, outputs = targets.shape
-    parameters = initialise(network, 1, networks, np.random.default_rng(seeds))
-    signals, _ = forward(network, parameters, np.vstack([network.inputs, test]))
-    features = signals[-1] * np.sqrt(variances(network, network.layers))
+    targets, (training, outputs) = task.targets, task.targets.shape
+    features = _features(task, initialise(task.network, 1, networks, np.random.default_rng(seeds)))
     seen, unseen = features[:, :training], features[:, training:]
     eigenvalues, vectors = np.linalg.eigh(seen @ seen.mT + noise * np.eye(training))
     # A network with a singular metric cannot give the targets, so it has no evidence.
@@ -145,11 +163,11 @@ def check_duration(algorithm: Algorithm, smallest: float, largest: float) -> Non
 
 
 def experiment(
-    task: Task, learning: Algorithm | float, networks: int, seed: int, executor: Executor | None
+    task: Task, learning: Training | float, networks: int, seed: int, executor: Executor | None
 ) -> Simulation:
-    """`learning` is the algorithm, or for Bayesian learning the variance of the observation noise."""
-    width, trains = task.network.width(1), isinstance(learning, Algorithm)
-    if isinstance(learning, Algorithm):
+    """For Bayesian learning, `learning` is the variance of the observation noise."""
+    width, trains = task.network.width(1), isinstance(learning, Training)
+    if isinstance(learning, Training):
         draws, each, job = (networks + 1) // 2, 2 * COPIES * _bytes_each(task), "Training pairs of networks"
         work, networks = partial(_trained_pairs, task, learning), 2 * draws
     else:

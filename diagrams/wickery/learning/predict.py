@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from concurrent.futures import Executor
 from functools import partial
 from numbers import Real
@@ -15,13 +15,14 @@ from wickery.learning import bayes, descent
 from wickery.learning.accuracy import Theory, checked
 from wickery.learning.algorithm import METHODS, Algorithm
 from wickery.learning.cumulants import tensor_names
-from wickery.learning.experiment import NETWORKS, check_duration, check_experiment, experiment
+from wickery.learning.experiment import NETWORKS, Training, check_duration, check_experiment, experiment
 from wickery.learning.prediction import Prediction
 from wickery.learning.shares import Moments, Shares
 from wickery.learning.task import Task, read_task
 from wickery.numeric.comparison import at_widths
 from wickery.numeric.evaluate import tensors
 from wickery.numeric.files import Source
+from wickery.numeric.formula import Floats
 from wickery.numeric.network import Network, Width
 from wickery.progress import report
 
@@ -64,20 +65,27 @@ def predict(
         check_experiment(task._replace(network=each), networks, seed)
 
     theory: Theory
+    real: Training | float
     if isinstance(learning, Algorithm):
         _check_smooth(network, order)
         ntk = tensors(network, ["Theta"])["Theta"]
         spectrum = np.linalg.eigvalsh(ntk)
         learning = learning.fitted(spectrum[0], spectrum[-1])
+        solved = descent.dynamics(ntk, learning, order)
+        theory = partial(descent.trained, task.targets, solved, order)
         if simulate:
             check_duration(learning, spectrum[0], spectrum[-1])
-        theory = partial(descent.trained, task.targets, descent.dynamics(ntk, learning, order), order)
+            gains = [descent.gain(solved, found["Theta"]) for found in _in_groups(task, ["Theta"], 0)]
+            real = Training(learning, np.vstack(gains))
     else:
-        theory = partial(bayes.posterior, task.targets, learning, order)
+        theory, real = partial(bayes.posterior, task.targets, learning, order), learning
         bayes.training_kernel(tensors(network, ["K"])["K"], learning)  # a singular one is refused at once
-    moments, error = _in_groups(task, tensor_names(order, outputs_only=method == "bayes"), theory, order)
-    runs = [experiment(task._replace(network=each), learning, networks, seed, executor) for each in family]
-    return Prediction(task, learning, order, moments, error, tuple(reversed(runs)), eta is None)
+    groups = _in_groups(task, tensor_names(order, outputs_only=method == "bayes"), order)
+    parts, errors = zip(*(checked(theory, found, task.targets) for found in groups))
+    means, variances, evidences = zip(*parts)
+    moments = Moments(_stacked(means), _stacked(variances), evidences[0])
+    runs = [experiment(task._replace(network=each), real, networks, seed, executor) for each in family]
+    return Prediction(task, learning, order, moments, max(errors), tuple(reversed(runs)), eta is None)
 
 
 def _learning(method: str, eta: float | None, steps: int | None, noise: float | None) -> Algorithm | float:
@@ -118,8 +126,8 @@ def _check_smooth(network: Network, order: int) -> None:
         )
 
 
-def _in_groups(task: Task, names: list[str], theory: Theory, order: int) -> tuple[Moments, float]:
-    """The theory for a few test inputs at a time, and its relative error.
+def _in_groups(task: Task, names: list[str], order: int) -> Iterator[dict[str, Floats]]:
+    """The tensors on the training inputs and a few test inputs at a time.
 
     No term holds two test inputs, so the work is linear in their number. For tensors of rank 4, the work
     for each is least with a third as many in a group as there are training inputs. Tiny groups
@@ -128,14 +136,9 @@ def _in_groups(task: Task, names: list[str], theory: Theory, order: int) -> tupl
     training = len(task.targets)
     size = max(2, 6 - training, training // 3) if order else max(64, training)
     groups = np.array_split(task.test, math.ceil(len(task.test) / size))
-    parts = []
     for done, group in enumerate(groups):
         report("Test inputs", done, len(groups))
-        found = tensors(task.network.replace(inputs=np.vstack([task.network.inputs, group])), names)
-        parts.append(checked(theory, found, task.targets))
-    moments, errors = zip(*parts)
-    means, variances, evidences = zip(*moments)
-    return Moments(_stacked(means), _stacked(variances), evidences[0]), max(errors)
+        yield tensors(task.network.replace(inputs=np.vstack([task.network.inputs, group])), names)
 
 
 def _stacked(parts: Sequence[Shares]) -> Shares:

@@ -132,7 +132,7 @@ def _diagram(rooted: Rooted, root: Index, front: Term, terms: list[Term]) -> Dia
     nodes = [Node("error", ((Tensor("eps", (a,)), 1),)) for a in ERRORS[: rooted.errors]]
     nodes.insert(0, Node("output", ((Tensor("z", (root,)), 1),)))
     directions = [slots[rooted.root], *slots[: rooted.root], *slots[rooted.root + 1 :]]
-    shape = tree_shape(nodes, directions, front.factors)
+    shape = tree_shape(nodes, directions, front)
     summed_terms = tuple(rename(joined(front, term), _SUMS) for term in terms)
     symmetry = symmetry_of(directions)
     return Diagram(rooted.errors, 1, symmetry, 1, front.coefficient, 0, lambda: shape, lambda: summed_terms)
@@ -146,7 +146,7 @@ def _diagrams(formulas: dict[Tensor, Polynomial]) -> Iterator[Diagram]:
         1,
         Fraction(1),
         0,
-        lambda: tree_shape([Node("output", START[0].factors)], [], ()),
+        lambda: tree_shape([Node("output", START[0].factors)], [], product_of()),
         lambda: START,
     )
     regression = product_of(Tensor(OWN_NTK, (WATCHED, CARRIER)), Tensor("X_I", (CARRIER,), "(.)"))

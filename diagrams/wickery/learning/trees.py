@@ -104,14 +104,13 @@ def _edges(slots: Sequence[Sequence[object]]) -> list[tuple[int, ...]]:
     return sorted(edges_of(slots).values())
 
 
-def tree_shape(nodes: Sequence[Node], directions: Sequence[Sequence[object]], front: Monomial) -> Shape:
-    """The picture of nodes with these directions. `front`, written before it, travels with the first node."""
-    first, *rest = nodes
+def tree_shape(nodes: Sequence[Node], directions: Sequence[Sequence[object]], front: Term) -> Shape:
+    """The picture of nodes with these directions."""
     lines = (
         Line("direction", (ends[0], ends[1]), strands=((number,),))
         for number, ends in enumerate(edges_of(directions).values())
     )
-    return Shape("tree", (first._replace(factors=first.factors + front), *rest), tuple(lines))
+    return Shape("tree", tuple(nodes), tuple(lines), front=front)
 
 
 def symmetry_of(directions: Sequence[Sequence[object]]) -> int:

@@ -128,7 +128,7 @@ def _shape(term: Term, printed: Term) -> Shape:
             errors.remove(label := error)
         drawn.append((node(label.name, label), directions_of(output)))
     drawn += [(node("eps", error), ()) for error in errors]
-    front = renamed(tuple(item for item in term.factors if not is_node(item[0])), names)
+    front = Term(term.coefficient, renamed(tuple(f for f in term.factors if not is_node(f[0])), names))
     return tree_shape([node for node, _ in drawn], [directions for _, directions in drawn], front)
 
 
