@@ -1,6 +1,6 @@
 """What every printer decides alike: the order of a term's factors, and the names of its bound indices."""
 
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from fractions import Fraction
 from functools import lru_cache
 from itertools import count, islice
@@ -27,7 +27,7 @@ from wickery.algebra.term import (
 
 NORMAL_ORDERED = ":z:"  # see `hermite`
 
-Names = dict[Index, str]
+Names = Mapping[Index, str]
 
 _LETTERS = {"neuron": "ijkmuvw", "sample": "pqrstuvw", "direction": "efghcd"}
 
@@ -71,9 +71,14 @@ def _fresh(role: str, wanted: int, taken: frozenset[str]) -> list[str]:
 
 def index_names(indices: Iterable[Index]) -> Names:
     """Bound indices are named as they appear: neurons from i, samples from p, and directions from e."""
-    names: Names = {}
+    return _names(tuple(dict.fromkeys(indices)))
+
+
+@lru_cache(maxsize=1 << 12)
+def _names(indices: tuple[Index, ...]) -> Names:
+    names: dict[Index, str] = {}
     roles: dict[str, list[Index]] = {}
-    for index in dict.fromkeys(indices):
+    for index in indices:
         kind, number, name = index
         if kind <= FREE:
             names[index] = str(number) if kind == FIXED else name

@@ -1,6 +1,7 @@
 """Algebra in the notation. The parser reads all of it back."""
 
-from collections.abc import Iterable
+from functools import lru_cache
+from itertools import chain
 
 from wickery.algebra.presentation import (
     NORMAL_ORDERED,
@@ -15,7 +16,7 @@ from wickery.algebra.presentation import (
     shown,
     written,
 )
-from wickery.algebra.term import LONE, Average, Factor, Index, Monomial, Polynomial, Tensor, Term
+from wickery.algebra.term import Average, Factor, Index, Monomial, Polynomial, Tensor, Term
 from wickery.notation.spelling import at_layer, index_list, spell_range
 
 
@@ -88,27 +89,23 @@ def _product(factors: Monomial, names: Names) -> str:
     return _quotient(_powers(factors, names, 1), _powers(factors, names, -1))
 
 
-def _evident_samples(factors: Monomial) -> Iterable[Index]:
+@lru_cache(maxsize=1 << 14)
+def _evident_samples(factor: Factor) -> tuple[Index, ...]:
     """The indices that a reader knows for samples by where they stand."""
-    for factor, _ in factors:
-        if isinstance(factor, Average):
-            yield from (index for line in factor.lines for index in line)
-            yield from (index for part in factor.parts for index in _evident_samples(part))
-        elif factor.derivative or factor.name in ("z", "x", "eps") and factor.indices:
-            yield from factor.indices[1:]
-        elif factor.name in ("H", "dH", "ddIH", "ddIIH") and len(factor.indices) > 2:
-            yield from factor.indices[len(factor.indices) // 2 :]
-        elif (
-            factor.name != "delta"
-            and factor.pattern.startswith("(")
-            and factor.pattern[1] != "["
-            or "e" in factor.pattern
-        ):
-            yield from factor.indices
+    if isinstance(factor, Average):
+        inner = (_evident_samples(inside) for part in factor.parts for inside, _ in part)
+        return tuple(chain(*factor.lines, *inner))
+    name, indices, pattern, _, derivative = factor
+    if derivative or name in ("z", "x", "eps"):
+        return indices[1:]
+    if name in ("H", "dH", "ddIH", "ddIIH") and len(indices) > 2:
+        return indices[len(indices) // 2 :]
+    is_tensor = name != "delta" and pattern.startswith("(") and pattern[1] != "[" or "e" in pattern
+    return indices if is_tensor else ()
 
 
 def _sums(term: Written) -> str:
-    samples = set(_evident_samples(term.inside)) - {LONE}
+    samples = set().union(*[_evident_samples(factor) for factor, _ in term.inside])
     usual = all(index.name in ("n", "N") for index in term.sums)
     return ",".join(
         term.names[index]
