@@ -182,6 +182,7 @@ def test_it_loads_none_of_the_algebra_that_it_is_to_test():
         ("E[1/z[0,0]]", {}, "Only a constant or an average"),
         ("1/E[z[0,0]]", {}, "cannot tell from zero"),
         ("E[z@4[0,0]]", {}, "no layer 4"),
+        (f"G[a,b]{''.join(f' G[a{k},a]' for k in range(15))}", {}, "131,072 entries"),
         ("E[Cw]", {}, "Did you mean CW"),
         ("E[z[0,0]^2]", {"width": 10**6}, "the limit is 2 GB"),
         ("E[z[0,0]^2]", {"networks": 1}, "number of networks"),

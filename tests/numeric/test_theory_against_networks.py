@@ -40,8 +40,8 @@ def test_means(name, activation, cw, other):
 )
 def test_fluctuations(activation, name):
     question = f"{name}[0,1,0,0{',1,1' * (name == 'V6')}]"
-    order, width = (0, 48) if activation == "relu" and name[0] != "V" else (1, 24 if name == "V6" else 16)
-    assert_agreement(question, Network(3, activation, INPUTS, 2, 0.1, "l/2", "1/l", width), order)
+    network = Network(3, activation, INPUTS, 2, 0.1, "l/2", "1/l", width=24 if name == "V6" else 16)
+    assert_agreement(question, network, 1)
 
 
 @pytest.mark.parametrize(

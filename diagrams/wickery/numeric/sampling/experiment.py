@@ -19,6 +19,7 @@ from wickery.numeric.sampling.observables import Cumulant, Field, Polynomial, di
 
 MAX_ARGUMENTS = 12
 MAX_SUMS = 50
+MAX_LAYERS = 10_000
 # Replicas share all the layers below, so more would tell little. In a kernel each costs a backward pass.
 REPLICAS, KERNEL_REPLICAS = 128, 8
 PILOT = 2**40  # the batch number of the trial network
@@ -100,6 +101,8 @@ def blueprint(plan: Design, network: Network, limit: Limit) -> Blueprint:
     replicas = min((network.width(layer) // stride for layer, _ in named), default=1)
     replicas = max(1, min(replicas, KERNEL_REPLICAS if directed else REPLICAS))
     top = max(f.layer for f in fields)
+    if top > MAX_LAYERS:
+        raise WickeryError(f"A sampled network has at most {MAX_LAYERS:,} layers.", fix="Use evaluate.")
     top_is_summed = any(layer == top and neuron < 0 for layer, neuron in places)
     layers = {
         number: Layer(

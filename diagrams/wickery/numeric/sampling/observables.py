@@ -77,7 +77,7 @@ def collect(terms: Iterable[tuple[Monomial, float]]) -> Polynomial:
 
 def too_many_terms() -> WickeryError:
     return WickeryError(
-        f"Written out over its samples, this has more than the limit of {MAX_TERMS:,} terms.",
+        f"Multiplying this out over its samples takes more than the limit of {MAX_TERMS:,} terms.",
         fix="Name the samples by number, or use fewer inputs or lower powers.",
     )
 
@@ -92,8 +92,10 @@ def open_directions(fields: Iterable[Field]) -> Counter[str]:
 
 def multiply(factors: Iterable[Polynomial], place: Place | None = None) -> Polynomial:
     """The product, in which each direction that now occurs twice is closed."""
-    total = constant(1.0)
+    total, work = constant(1.0), 0
     for factor in factors:
+        if (work := work + len(total) * len(factor)) > MAX_TERMS:
+            raise too_many_terms()
         total = collect(
             (Monomial(a.cumulants + b.cumulants, a.fields + b.fields), x * y)
             for a, x in total.items()

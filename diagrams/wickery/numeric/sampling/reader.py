@@ -27,9 +27,11 @@ from wickery.numeric.sampling.indices import SAMPLES, Free
 from wickery.numeric.sampling.limit import Limit
 from wickery.numeric.sampling.names import definition, signature
 from wickery.numeric.sampling.observables import PREACTIVATION, Field, Monomial, Polynomial
+from wickery.progress import report
 
 LONE = 10**10  # the neuron of z[a], which differs from every one that can be typed
 MAX_STEPS = 2_000_000
+MAX_ENTRIES = 50_000
 
 
 @dataclass(frozen=True)
@@ -52,9 +54,13 @@ class Reader:
     def entries(self, tree: Syntax, top: int, free: Free) -> Iterator[Polynomial]:
         """The polynomial for each case of the free neurons and each choice of the free samples."""
         samples = range(len(self.network.inputs))
-        if len(free.cases) * len(samples) ** len(free.samples) > obs.MAX_TERMS:
-            raise obs.too_many_terms()
-        for case, rows in product(free.cases, product(samples, repeat=len(free.samples))):
+        if (total := len(free.cases) * len(samples) ** len(free.samples)) > MAX_ENTRIES:
+            raise WickeryError(
+                f"The free indices make {total:,} entries, and the limit is {MAX_ENTRIES:,}.",
+                fix="Use fewer inputs, or give some of the indices by number.",
+            )
+        for done, (case, rows) in enumerate(product(free.cases, product(samples, repeat=len(free.samples)))):
+            report("Writing out the entries", done, total)
             yield self.read(tree, Scope(top, case | dict(zip(free.samples, rows)), free.ranges))
 
     def read(self, node: Syntax, scope: Scope) -> Polynomial:
