@@ -1,12 +1,10 @@
 """The options that describe a network, for every command that takes one, and those of its plot."""
 
-from __future__ import annotations
-
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any, Protocol
 
 from wickery.cli.common import emit_json, say
-from wickery.cli.signatures import Option
+from wickery.cli.signatures import Group, Option
 from wickery.errors import WickeryError
 
 if TYPE_CHECKING:
@@ -51,15 +49,15 @@ PageWidth = Annotated[
 
 
 def network_from(
-    depth: str | None,
-    activation: str | None,
-    inputs: str | None,
-    cw: str | None = None,
-    cb: str | None = None,
-    lambda_w: str | None = None,
-    lambda_b: str | None = None,
-    width: str | None = None,
-) -> Network:
+    depth: Depth = None,
+    activation: ActivationName = None,
+    inputs: Inputs = None,
+    cw: Cw = None,
+    cb: Cb = None,
+    lambda_w: LambdaW = None,
+    lambda_b: LambdaB = None,
+    width: Width = None,
+) -> "Network":
     if depth is None or activation is None or inputs is None:
         given = {"--depth": depth, "--activation": activation, "--inputs": inputs}
         missing = " and ".join(flag for flag, value in given.items() if value is None)
@@ -70,6 +68,9 @@ def network_from(
     from wickery.numeric.network import Network
 
     return Network(depth, activation, inputs, cw, cb, lambda_w, lambda_b, width)
+
+
+NetworkOptions = Annotated["Network", Group(network_from)]
 
 
 def check_plot(output: Path | None, page_width: str | None) -> None:

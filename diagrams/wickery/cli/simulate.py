@@ -9,14 +9,7 @@ from wickery.cli.signatures import Argument, Option
 
 def simulate(
     expression: Annotated[str, Argument(help='A correlator, such as "Var[H[0,0;0,1]]" or "V[a,b,a,b]".')],
-    depth: given.Depth = None,
-    activation: given.ActivationName = None,
-    inputs: given.Inputs = None,
-    cw: given.Cw = None,
-    cb: given.Cb = None,
-    lambda_w: given.LambdaW = None,
-    lambda_b: given.LambdaB = None,
-    width: given.Width = None,
+    network: given.NetworkOptions,
     networks: Annotated[
         int | None, Option(metavar="N", help="How many networks to draw: 10,000 by default.")
     ] = None,
@@ -35,7 +28,6 @@ def simulate(
     from wickery.numeric import simulate as sampled
 
     given.check_plot(output, page_width)
-    network = given.network_from(depth, activation, inputs, cw, cb, lambda_w, lambda_b, width)
     question, count = argument(expression), sampled.NETWORKS if networks is None else networks
     if widths is None and order is None and output is None:
         given.show(sampled.simulate(question, network, networks=count, seed=seed), as_json)
