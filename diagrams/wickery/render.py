@@ -11,7 +11,6 @@ from typing import TYPE_CHECKING, Any
 from wickery import output
 from wickery.diagram import Diagram
 from wickery.errors import WickeryError
-from wickery.expansion import Expansion
 from wickery_render.entries import Sum, sum_of
 from wickery_render.export import FORMATS, PLOT_METADATA, as_svg, compose, plot_bytes
 from wickery_render.options import Options, read_options
@@ -22,6 +21,7 @@ if TYPE_CHECKING:
     from matplotlib.artist import Artist
     from matplotlib.axes import Axes
 
+    from wickery.expansion import Expansion
     from wickery.plot import Plot
 
 __all__ = ["Style", "check_figures", "check_plot_target", "draw", "plot", "save", "save_all"]

@@ -4,23 +4,25 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterable, Sequence
-from fractions import Fraction
 from itertools import islice
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
-from wickery.algebra.canonical import canonical
-from wickery.algebra.latex import latex
-from wickery.algebra.term import Monomial, Tensor, Term, monomial, tensors_of
+from wickery.algebra.latex import latex, sum_signs
+from wickery.algebra.presentation import written
+from wickery.algebra.term import Term, tensors_of
 from wickery.diagram import Diagram
 from wickery.errors import WickeryError, nearest
-from wickery.expansion import Expansion
 from wickery.progress import report
 from wickery_render.blocks import Block, block_of
 from wickery_render.layout import picture, view_for
+from wickery_render.layout.indices import factors_latex, names_of
 from wickery_render.options import MOST_DIAGRAMS, Options, too_many
 from wickery_render.scene import Box, Disc, Item, Scene, Stroke, polyline
 from wickery_render.style import Style
 from wickery_render.typeset import centred, measure
+
+if TYPE_CHECKING:
+    from wickery.expansion import Expansion
 
 NAME = re.compile(r"[A-Za-z]\w*")
 
@@ -122,30 +124,18 @@ def sum_of(subject: Expansion | Diagram, options: Options) -> Sum:
     )
 
 
-def scalars(factors: Monomial) -> Monomial:
-    return tuple(
-        (factor, power) for factor, power in factors if isinstance(factor, Tensor) and not factor.indices
-    )
-
-
-def undrawn(diagram: Diagram) -> Monomial:
-    """The factors that the picture does not stand for, so that they must be written in front of it."""
-    family, nodes, lines = diagram.shape
-    if family == "tree":
-        return nodes[0].factors[1:]
-    whole = scalars(diagram.terms[0].factors) if diagram.terms else ()
-    if family == "network":  # its legs and lines hold the hyperparameters
-        return tuple(item for item in whole if item[0].name == "n")
-    # A Gaussian picture holds its tensors and covariances, and a power of the range for each closed loop.
-    drawn = [item for node in nodes if node.kind != "field" for item in node.factors]
-    drawn += [item for line in lines for item in line.factors]
-    in_picture = scalars(canonical(Term(Fraction(1), monomial(drawn))).factors)
-    return monomial([*whole, *((factor, -power) for factor, power in in_picture)])
-
-
 def factor_latex(diagram: Diagram, style: Style) -> str:
-    """What multiplies the picture."""
-    return latex((Term(diagram.coefficient, undrawn(diagram)),), symbols=style.symbols)
+    """What multiplies the picture. A summed index that the two share has the picture's name for it."""
+    assert diagram.shape.front
+    coefficient, outside, sums, inside, names = written(diagram.shape.front)
+    plain = latex((Term(coefficient, outside),), symbols=style.symbols)
+    if not inside:
+        return plain
+    names = names | names_of(diagram.shape)
+    summed = [*sum_signs(sums, names, style.symbols), factors_latex(inside, names, style)]
+    return (
+        r"\,".join([plain, *summed]) if outside or abs(coefficient) != 1 else plain[:-1] + r"\,".join(summed)
+    )
 
 
 def perms_latex(diagram: Diagram) -> str:

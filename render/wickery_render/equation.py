@@ -18,9 +18,12 @@ def term(entry: Entry, lead: str, style: Style) -> list[Block]:
     """The pieces of one term. `lead` is "=", "+", or "" at the very start."""
     factor, perms = factor_latex(entry.diagram, style), perms_latex(entry.diagram)
     negative, factor = factor.startswith("-"), factor.removeprefix("-").strip()
-    factor = "" if factor == "1" else factor
+    drawn = bool(entry.diagram.shape.nodes)  # a constant term is its factor alone
+    factor = "" if factor == "1" and drawn else factor
     sign = {"=": "= -", "+": "{} -", "": "-"}[lead] if negative else {"+": "{} +"}.get(lead, lead)
     before, after = f"{sign} {factor or '{}' * (sign != '=')}", "{} " + perms if perms else ""
+    if not drawn:
+        return [formula(f"{before} {perms}", style.font_size)]
     if perms and (factor or negative):
         big = r"\bigg" if entry.picture.box.height > 2 * style.font_size else r"\Big"
         before, after = rf"{before}\, {big}l(", rf"{after} {big}r)"

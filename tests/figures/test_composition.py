@@ -1,5 +1,6 @@
 """Tables and equations, checked on their blocks: what is written, and that nothing overlaps or overruns."""
 
+import re
 from itertools import combinations
 
 import pytest
@@ -59,6 +60,29 @@ def test_an_equation_has_each_factor_and_its_sign_in_front_of_its_picture():
     assert r"=[d1]-\frac{g}{2}[d2]" in read_out(expansion, form="diagrams")
     assert r"=-\frac{g}{2}[d2]+\cdots" in read_out(expansion, form="diagrams", select=2)
     assert read_out(subject("moment"), form="diagrams", view="graph").endswith("=[d1]+6[d2]+8[d3]")
+
+
+@pytest.mark.parametrize(
+    ("question", "options", "right_side"),
+    [
+        ("<x[i] x[j]>", {"gaussian": "x[i] x[j] = 2 s delta[i,j]"}, "=[d1]"),
+        ("<m sum[i:3](x[i]^2)>", {"gaussian": "x[i] x[j] = delta[i,j]"}, "=m[d1]"),
+        ("<z[a]^2 - 1>", {}, "=[d1]-1"),
+        ("<z[a]^2 + 3 c>", {}, "=[d1]+3c"),
+        ("m K[a,a] E[z[0,b]^2]", {"order": 0}, "=mK_{aa}[d1]+O(1/n)"),
+        ("E[z[0,0]^4]", {"unroll": True, "depth": 2, "cw": 2, "cb": 0, "inputs": [[1, 2]]}, "=3[d1]+6[d2]"),
+    ],
+)
+def test_what_a_picture_holds_is_not_written_again_and_nothing_else_is_lost(question, options, right_side):
+    assert read_out(wk.expand(question, **options), form="diagrams").endswith(right_side)
+
+
+@pytest.mark.parametrize("question", ["c[q] d[p]", "d[p] c[q]", "-c[q] e[p]", "2 a[p] c[q]"])
+def test_a_summed_index_has_one_name_in_a_factor_and_in_its_picture(question):
+    expansion = wk.expand(f"sum[q,p]({question} E[z[0,p]^2 z[1,q]^4])", order=0)
+    parts = composed(expansion, form="diagrams").whole().parts[1:]
+    text = " ".join(item.latex for part in parts for item in part.scene.items if isinstance(item, Label))
+    assert re.search(r"c_\{(.)\}", text)[1] == re.search(r"z\^\{4\}_\{1;(.)\}", text)[1]
 
 
 def test_the_perms_of_a_diagram_share_its_factor():
