@@ -44,9 +44,9 @@ def arranged(symbol):
 class Gaussians:
     """The declared fields, at given sizes, with seeded values for all constants and functions."""
 
-    def __init__(self, declarations=(), action=None, vertices=0, sizes=None, seed=0):
+    def __init__(self, declarations=(), action=None, vertices=0, sizes=None, degree=3):
         self.action, self.vertices = action and parse(action), vertices
-        self.sizes, self.seed = sizes, seed
+        self.sizes, self.degree = sizes, degree
         self.rules, self.ranges = {}, defaultdict(lambda: ("n", "n"))
         for declaration in [*PREACTIVATIONS, *declarations]:
             pair, value = map(parse, declaration.split("="))
@@ -73,16 +73,16 @@ class Gaussians:
             return int(symbol.indices[0] == symbol.indices[1])
         if symbol.name in self.sizes and not symbol.indices:
             return self.sizes[symbol.name]
-        return Random(f"{self.seed} {arranged(symbol)[:2]}").randint(2, 99)
+        return Random(str(arranged(symbol)[:2])).randint(2, 99)
 
     def covariance(self, first, second):
         return self.evaluate(*self.rule(first, second)).get((), 0)
 
     def function(self, name, zs, orders=()):
-        """A seeded cubic stands for a symbolic function. Each of `orders` differentiates by an argument."""
+        """A polynomial stands for a symbolic function. Each of `orders` differentiates by an argument."""
         result = {}
-        for powers in product(range(4), repeat=len(zs)):
-            if sum(powers) <= 3:
+        for powers in product(range(self.degree + 1), repeat=len(zs)):
+            if sum(powers) <= self.degree:
                 term = {sum(((k,) * p for k, p in enumerate(powers)), ()): self.number(Symbol(name, powers))}
                 result = poly.add(result, term)
         for k, order in enumerate(orders):
@@ -131,6 +131,10 @@ class Gaussians:
 
     # Diagrams
 
+    def grouped(self, group, symbols):
+        """A constant belongs to no argument, since it can stand outside the average."""
+        return [(group if symbol.name in self.fields else "", symbol) for symbol in symbols]
+
     def contractions(self, question):
         """Every contraction that counts, as (vertices, the product's symbols, its lines).
 
@@ -140,7 +144,7 @@ class Gaussians:
             parts = [(part, f"#{k}:argument") for k, part in enumerate(arguments(question))]
             parts += [(self.action, f"#{k}:vertex") for k in range(vertices)]
             choices = [
-                [[(group, s) for s in symbols] for _, symbols in products(part, {}, self.ranges)]
+                [self.grouped(group, symbols) for _, symbols in products(part, {}, self.ranges)]
                 for part, group in parts
             ]
             for choice in product(*choices) if parts else ():
@@ -152,7 +156,9 @@ class Gaussians:
     def lines(self, pairing):
         """The pairing with each choice of one term in each covariance, unless its deltas make it zero."""
         choices = [
-            [(pair, term) for _, term in products(*self.rule(pair[0][1], pair[1][1]))] for pair in pairing
+            [(pair, (*term, Symbol(f"term {k}"))) for k, (_, term) in enumerate(products(*rule))]
+            for pair in pairing
+            for rule in [self.rule(pair[0][1], pair[1][1])]
         ]
         for lines in product(*choices):
             ties = [symbol.indices for _, term in lines for symbol in term if symbol.name == "delta"]
@@ -160,7 +166,7 @@ class Gaussians:
                 yield lines
 
     def diagrams(self, question, relabellings=({},)):
-        """Each diagram's (vertices, multiplicity, symmetry, perms), with those that `relabellings` relate as one."""
+        """Each diagram's (vertices, multiplicity, symmetry, perms), grouped by the `relabellings`."""
         orbits = defaultdict(Counter)
         symmetries = {}
         for vertices, symbols, lines in self.contractions(question):
@@ -174,16 +180,16 @@ class Gaussians:
 
     def relabellings(self, question, free):
         """The permutations of the free indices that leave the question as it is, the identity first."""
-        parts = [products(part, {}, self.ranges) for part in arguments(question)]
-
-        def form(names):
-            return sorted(
-                sorted((c, product_form(tuple(("", s) for s in symbols), names)[0]) for c, symbols in part)
-                for part in parts
-            )
-
+        symbols = tuple(
+            item
+            for k, part in enumerate(arguments(question))
+            for _, own in products(part, {}, self.ranges)
+            for item in self.grouped(f"#{k}:argument", own)
+        )
         every = [tuple(zip(free, order)) for order in permutations(free)]
-        return [dict(names) for names in every if form(names) == form(())]
+        return [
+            dict(names) for names in every if product_form(symbols, names)[0] == product_form(symbols, ())[0]
+        ]
 
 
 def pieces(links):

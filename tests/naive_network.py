@@ -138,7 +138,7 @@ class Explicit(Network):
         return poly.add(*terms)
 
     def factors(self, symbols):
-        """Each factor as a polynomial in the parameters, with the directions that it is differentiated along."""
+        """Each factor as a polynomial in the parameters, with the directions of its derivatives."""
         for position, symbol in enumerate(symbols):
             layer, indices = symbol.layer, symbol.indices
             if symbol.name == "Ghat":
@@ -298,7 +298,7 @@ class AnyWidth(Network):
         )
 
     def others(self, layer, named, entries, used):
-        """Deal the entries out to the `named` neurons and then to new ones, in every way, and average each."""
+        """Deal the entries out to the `named` neurons and then to new ones, in every way, and average."""
         if not named and not entries:
             return poly.constant(1)
         terms = []

@@ -81,7 +81,7 @@ class Reader:
             return (token, self.slots(), self.atom())
         name, _, layer = token.partition("@")
         slots = self.slots()
-        if not slots and self.tokens[-3:] == ["[", "z", "("] and name in "fg":
+        if name in ("f", "g") and self.tokens[-1] == "(":
             return ("call", name, self.atom_arguments())
         return ("name", name, slots, layer.strip("()"))
 

@@ -5,6 +5,7 @@ average is a polynomial in 1/n with small denominators, so two values agree thro
 prime divides their difference k + 1 times. A wrong factor slips through about once in 2^31 tries.
 """
 
+import re
 from fractions import Fraction
 from math import inf, prod
 from random import Random
@@ -98,9 +99,12 @@ class NetworkValues(Values):
         return self.entries(self.limit, self.net.layer(label), "A B", (a, b))
 
     def tensor(self, tensor, indices):
-        return self.named(tensor.name, tensor.layer, indices)
+        """One that has no name of its own shows its directions in its pattern, as in ([.(ef)][.(ef)])."""
+        fields = re.findall(r"\.(?:\(([a-z]+)\))?", tensor.pattern)
+        spelling = " ".join(chr(ord("A") + k) + along for k, along in enumerate(fields))
+        return self.named(tensor.name, tensor.layer, indices, spelling if any(fields) else None)
 
-    def named(self, name, label, indices):
+    def named(self, name, label, indices, spelling=None):
         number = self.net.layer(label)
         hyperparameters = ["CW", "Cb", "lambdaW", "lambdab"]
         if name in hyperparameters:
@@ -123,12 +127,16 @@ class NetworkValues(Values):
                 return self.susceptibility(name, label, *indices)
             case "K" | "G" | "Theta" | "H":
                 network = self.limit if name in ("K", "Theta") else self.net
-                return self.entries(network, number, "A B" if name in "KG" else "Ae Be", indices)
+                return self.entries(
+                    network, number, spelling or ("A B" if name in "KG" else "Ae Be"), indices
+                )
         below = self.net.widths[number - 1]
         if name in ("G1", "H1"):
-            limit = self.named({"G1": "K", "H1": "Theta"}[name], label, indices)
-            return below * (self.named(name[0], label, indices) - limit)
-        spelling = COVARIANCES.get(name) or " ".join(chr(ord("A") + k) for k in range(int(name[1:])))
+            limit = self.named({"G1": "K", "H1": "Theta"}[name], label, indices, spelling)
+            return below * (self.named(name[0], label, indices, spelling) - limit)
+        spelling = (
+            spelling or COVARIANCES.get(name) or " ".join(chr(ord("A") + k) for k in range(len(indices)))
+        )
         return below ** (len(indices) // 2 - 1) * self.entries(self.net, number, spelling, indices)
 
     def susceptibility(self, name, label, sample):
@@ -153,7 +161,7 @@ class NetworkValues(Values):
     def function(self, tensor, zs):
         symbol = Symbol(tensor.name + "'" * sum(tensor.derivative), layer=self.net.layer(tensor.layer))
         inner = prod((slot + 1) ** order for slot, order in enumerate(tensor.derivative))
-        return poly.scale(self.net.function(symbol, zs), inner)
+        return poly.scale(self.net.function(symbol, list(map(poly.variable, zs))), inner)
 
     def network(self, average, known):
         parts = [

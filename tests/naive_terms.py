@@ -49,18 +49,26 @@ class Values:
                     DIRECTION: f"e{index.number}",
                 }[index.kind]
         # Averages go first, since most of their derivatives vanish.
-        return self.sum(sorted(term.factors, key=lambda item: item[0].name != "<>"), known)
+        factors = sorted(term.factors, key=lambda item: item[0].name != "<>")
+        later = [
+            {i for factor, _ in factors[k:] for i in indices_in(factor)} for k in range(len(factors) + 1)
+        ]
 
-    def sum(self, factors, known):
-        if not factors:
-            return 1
-        (factor, power), rest = factors[0], factors[1:]
-        for index in indices_in(factor):
-            if index not in known:
-                choices = self.choices(index.name, known.values())
-                return sum(times * self.sum(factors, known | {index: k}) for k, times in choices.items())
-        value = self.factor(factor, tuple(known[index] for index in indices_in(factor)))
-        return value and (value if power > 0 else Fraction(value)) ** power * self.sum(rest, known)
+        @cache
+        def rest(position, values):
+            """The sum over what `values` leaves open, of the product of the factors from `position` on."""
+            if position == len(factors):
+                return 1
+            (factor, power), known = factors[position], dict(values)
+            for index in indices_in(factor):
+                if index not in known:
+                    choices = self.choices(index.name, known.values())
+                    return sum(times * rest(position, values | {(index, k)}) for k, times in choices.items())
+            value = self.factor(factor, tuple(known[index] for index in indices_in(factor)))
+            needed = frozenset(item for item in values if item[0] in later[position + 1])
+            return value and (value if power > 0 else Fraction(value)) ** power * rest(position + 1, needed)
+
+        return rest(0, frozenset(known.items()))
 
     def factor(self, factor, values):
         known = dict(zip(indices_in(factor), values))

@@ -46,10 +46,12 @@ class Writer:
         self.declarations, fields, constants = FAMILIES[family]
         self.fields = [entry.split(" ") for entry in fields]
         self.constants = [entry.split(" ") for entry in constants]
+        if plain:
+            self.constants = [entry for entry in self.constants if entry[0] != "delta"]
         self.used = 0
 
     def product(self, degree, outside):
-        """A product of `degree` fields and some constants. `outside` is the chance that an index is not summed."""
+        """A product of `degree` fields and some constants. An index is unsummed with chance `outside`."""
         random, bound = self.random, {kind: [] for kind in BOUND}
 
         def index(kind, may_open):
@@ -118,3 +120,28 @@ def sizes_and_indices(seed):
     random = Random(seed)
     sizes = dict(zip(["n", "N", "m"], random.choice([(3, 2, 4), (2, 3, 4), (3, 4, 2)])))
     return sizes, {name: random.randrange(2) for names in FREE.values() for name in names}
+
+
+def function_question(seed, most=3):
+    """Fields and symbolic functions on free, fixed and summed neurons, often under an action."""
+    random = Random(seed)
+
+    def factor():
+        neuron, a, b = random.choice("ij001u"), *random.choices("ab0", k=2)
+        z = f"z[{neuron},{a}]"
+        body = random.choice(
+            [z, z, f"f({z})", f"g({z}, z[{neuron},{b}])", f"sigma[{neuron},{a}]", f"sigma'[{neuron},{a}] {z}"]
+        )
+        return f"sum[u]({body})" if neuron == "u" else body
+
+    factors = [f"f(z[{random.choice('i0')},a])", *(factor() for _ in range(random.randint(0, most)))]
+    inside = factors[0] + "".join(random.choice([" ", "; "]) + factor for factor in factors[1:])
+    actions = [
+        None,
+        "sum[p,q,u](y[(p,q)] z[u,p] z[u,q])/2",
+        "sum[u,p](z[u,p]^3 Phi[u,p]) + z[0,0]",
+        "-sum[p,q,r,s,u,w](v[(p,q),(r,s)] z[u,p] z[u,q] z[w,r] z[w,s])/8",
+    ]
+    action = random.choice(actions)
+    vertices = 0 if action is None else 1 + (len(factors) < 3 and "v[" not in action)
+    return Question(f"<{inside}>", [], action, vertices)

@@ -1,6 +1,9 @@
 """Seeded random network correlators, as text."""
 
+import re
 from random import Random
+
+from naive_tensors import wide_network
 
 # A neuron's index belongs to one layer. Layer 0 here is l, and a higher number lies lower.
 NEURONS = {-1: ["w", "w2"], 0: ["i", "j"], 1: ["k", "u"], 2: ["t", "t2"]}
@@ -34,10 +37,10 @@ def label(below):
 
 
 class Writer:
-    def __init__(self, seed, layers=(0,), functions=True):
-        """The factors lie in `layers`, and a weight reaches one further down."""
+    def __init__(self, seed, layers=(0,), avoid="!"):
+        """The factors lie in `layers`, and a weight reaches one further down. `avoid` matches kinds."""
         self.random, self.layers, self.used = Random(seed), layers, 0
-        self.kinds = [kind for kind in FACTORS if functions or kind[0] not in "fg" or kind.startswith("grad")]
+        self.kinds = [kind for kind in FACTORS if not re.search(avoid, kind)]
 
     def fresh(self, letter):
         self.used += 1
@@ -52,6 +55,7 @@ class Writer:
                 return random.choice([*NEURONS[below], "0", "0", "1"])
             if below not in bound or (len(bound[below]) < 2 and random.random() < 0.25):
                 bound.setdefault(below, []).append(self.fresh("u1"))
+                return bound[below][-1]
             return random.choice(bound[below])
 
         factors = []
@@ -90,10 +94,31 @@ def indices(seed, samples=2):
     return neurons | {name: random.randrange(samples) for name in SAMPLES}
 
 
-def nonzero_question(seed, network, cost, layers=(0,), functions=True):
-    """A question, its indices and its exact value. Most random ones vanish, so it draws until one does not."""
-    writer = Writer(seed, layers, functions)
+def nonzero_question(seed, network, cost, layers=(0,), avoid="!"):
+    """A question, its indices and its exact value. It draws until that value is not zero."""
+    writer = Writer(seed, layers, avoid)
     while True:
         question, free = writer.question(cost), indices(writer.random.random(), len(network.inputs))
         if exact := network.answer(question, free):
             return question, free, exact
+
+
+# The layers that a question's factors lie in, the degrees of all the activations, the number of layer l,
+# and whether the product is told that number.
+SETTINGS = [
+    ((0,), (1, 2, 2), 3, False),
+    ((-1, 0), (1, 1, 2, 2), 3, False),
+    ((0, 1), (1, 1, 2, 2), 4, False),
+    ((-1, 0, 1), (1, 1, 1, 1, 2), 4, False),
+    ((0,), (2, 3), 2, True),
+    ((0, 1), (3, 2), 2, True),
+]
+
+
+def seeded_case(seed, cost, avoid="!"):
+    """A wide network, a question about it with its indices and exact value, and the product's options."""
+    layers, degrees, top, numbered = SETTINGS[seed % len(SETTINGS)]
+    by_layer = seed // len(SETTINGS) % 2 == 1
+    network = wide_network(seed, degrees, top, by_layer)
+    case = nonzero_question(seed, network, cost, layers, avoid + "|~" * (top - max(layers) == 1))
+    return network, case, {"by_layer": by_layer, "depth": top if numbered else None}

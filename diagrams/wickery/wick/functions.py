@@ -4,23 +4,22 @@ from dataclasses import replace
 from math import factorial, prod
 
 from wickery.algebra.arithmetic import collect
-from wickery.algebra.substitution import sum_over
+from wickery.algebra.substitution import is_delta, renamed, sum_over, tied
 from wickery.algebra.term import (
     LONE,
     SUMMED,
     Average,
-    Factor,
+    Index,
     Monomial,
     Polynomial,
     Tensor,
     Term,
-    delta,
     indices_of,
     monomial,
     n_power,
     tensors_of,
 )
-from wickery.diagram import Diagram, Node, Shape
+from wickery.diagram import Diagram, Line, Node, Shape
 from wickery.errors import WickeryError
 from wickery.expansion import Expansion
 from wickery.reading.declarations import DEFAULT
@@ -41,7 +40,7 @@ def expand_functions(
     fields = {field.name for pair in problem.covariances for field in (pair.left, pair.right)}
     degree = max((sum(k for f, k in term.factors if f.name in fields) for term in problem.action), default=0)
     with_sources = problem._replace(
-        polynomial=with_blobs(problem.polynomial, vertices * degree),
+        polynomial=with_blobs(problem.polynomial, lambda tensor: bool(tensor.derivative), vertices * degree),
         covariances=(*problem.covariances, DEFAULT._replace(left=DEFAULT.left._replace(name=SOURCE))),
     )
     inner = expand_gaussian(with_sources, vertices, perms, limit)
@@ -56,17 +55,17 @@ def _blobs(factors: Monomial) -> list[Average]:
     return [f for f, k in factors if isinstance(f, Average) and f.name == BLOB for _ in range(k)]
 
 
-def _average(blob: Average) -> list[Factor]:
+def _average(blob: Average) -> Average:
     """A blob as a one-neuron average. The derivatives of a lone function of one sample are carried out."""
     parts = [
         monomial((f._replace(indices=(LONE, *f.indices[1:])), k) for f, k in part if isinstance(f, Tensor))
         for part in blob.parts
     ]
     match parts, blob.lines:
-        case [((Tensor(indices=(_, sample), derivative=(order,)) as function, 1),)], (line,):
+        case [((Tensor(derivative=(order,)) as function, 1),)], (line,):
             derived = function._replace(derivative=(order + len(line),))
-            return [Average("<>", (((derived, 1),),)), *(delta(sample, index) for index in line)]
-    return [Average("<>", tuple(sorted(parts)), blob.lines)]
+            return Average("<>", (((derived, 1),),))
+    return Average("<>", tuple(sorted(parts)), blob.lines)
 
 
 def _one_neuron(polynomial: Polynomial) -> Polynomial:
@@ -74,7 +73,7 @@ def _one_neuron(polynomial: Polynomial) -> Polynomial:
 
     def of(term: Term) -> Term:
         factors = [item for item in term.factors if item[0].name != BLOB or isinstance(item[0], Tensor)]
-        factors += [(factor, 1) for blob in _blobs(term.factors) for factor in _average(blob)]
+        factors += [(_average(blob), 1) for blob in _blobs(term.factors)]
         sums = {index for index in indices_of(term.factors) if index.kind == SUMMED}
         return sum_over(Term(term.coefficient, monomial(factors)), sums)
 
@@ -96,25 +95,32 @@ def _diagram(diagram: Diagram) -> Diagram:
 
 
 def _without_sources(shape: Shape) -> Shape:
-    """The lines that ended on a blob's sources end on the blob."""
-    owner = {
-        sample: number
-        for number, node in enumerate(shape.nodes)
-        for blob in _blobs(node.factors)
-        for line in blob.lines
-        for sample in line
-    }
-    place: dict[int, int] = {}
-    nodes: list[Node] = []
-    sources = {}
+    """The lines that ended on a blob's sources end on the blob, and the indices made for them are gone."""
+    owner: dict[Index, int] = {}
+    sources: dict[int, Index] = {}
+    deltas: dict[int, Tensor] = {}
+    kept: dict[int, Node] = {}
     for number, node in enumerate(shape.nodes):
-        tensors = list(tensors_of(node.factors))
-        if tensors[0].name == SOURCE:
-            sources[number] = owner[tensors[0].indices[1]]
-            continue
-        place[number] = len(nodes)
-        functions = monomial(item for blob in _blobs(node.factors) for part in blob.parts for item in part)
-        nodes.append(node._replace(kind="blob", factors=functions) if functions else node)
-    place |= {number: place[blob] for number, blob in sources.items()}
-    lines = (line._replace(ends=(place[line.ends[0]], place[line.ends[1]])) for line in shape.lines)
+        tensor = next(tensors_of(node.factors))
+        if blobs := _blobs(node.factors):
+            owner |= {sample: number for line in blobs[0].lines for sample in line}
+            kept[number] = node._replace(factors=monomial(item for part in blobs[0].parts for item in part))
+        elif tensor.name == SOURCE:
+            sources[number] = tensor.indices[1]
+        elif is_delta(tensor):
+            deltas[number] = tensor
+        else:
+            kept[number] = node
+    typed = {index for node in kept.values() for index in indices_of(node.factors)}
+    ties = {k: tie for k, tie in deltas.items() if any(i.bound and i not in typed for i in tie.indices)}
+    classes = tied(tuple((tie, 1) for tie in ties.values()))
+    renaming = {i: min(members & typed or members) for members in classes for i in members if i.bound}
+    kept |= {number: shape.nodes[number] for number in deltas if number not in ties}
+    place = {number: position for position, number in enumerate(sorted(kept))}
+    place |= {number: place[owner[sample]] for number, sample in sources.items()}
+    nodes = (kept[k]._replace(factors=renamed(kept[k].factors, renaming)) for k in sorted(kept))
+    lines = (
+        Line(kind, (place[near], place[far]), renamed(factors, renaming))
+        for kind, (near, far), factors, _ in shape.lines
+    )
     return shape._replace(nodes=tuple(nodes), lines=tuple(lines))

@@ -3,10 +3,10 @@
 from collections.abc import Callable, Iterator
 from dataclasses import replace
 from fractions import Fraction
-from functools import cache, reduce
-from itertools import product, starmap
+from functools import cache, partial, reduce
+from itertools import starmap
 
-from wickery.algebra.arithmetic import joined, multiply
+from wickery.algebra.arithmetic import multiply
 from wickery.algebra.relabelling import NO_RELABELLING
 from wickery.algebra.substitution import rename
 from wickery.algebra.term import (
@@ -14,7 +14,6 @@ from wickery.algebra.term import (
     Factor,
     Polynomial,
     Tensor,
-    Term,
     delta,
     direction,
     free,
@@ -23,7 +22,7 @@ from wickery.algebra.term import (
     product_of,
     tensors_of,
 )
-from wickery.diagram import Diagram, Node
+from wickery.diagram import Diagram, Node, Shape
 from wickery.errors import WickeryError
 from wickery.expansion import Expansion
 from wickery.reading.kernels import entry
@@ -34,7 +33,7 @@ from wickery.wick.expand import expand_gaussian
 from wickery.wick.unroll_cumulants import from_moments
 from wickery.wick.unroll_inputs import check_inputs, substituter
 from wickery.wick.unroll_layers import Layers
-from wickery.wick.unroll_rewriting import raised, rewritten
+from wickery.wick.unroll_rewriting import rewritten
 from wickery.wick.unroll_rules import (
     Parameter,
     activation,
@@ -52,10 +51,13 @@ _LIMITS = ("K", "Theta")
 
 
 def unroll(problem: Problem, layers: Layers, perms: bool = False, limit: int | None = None) -> Expansion:
-    """The double-line diagrams of a network average. A diagram's order is its power of 1/n."""
+    """The double-line diagrams of a network average. A diagram's order is its power of 1/n.
+
+    The question's hyperparameters have their values already, and its named tensors are written in Ghat.
+    """
     _check_question(problem, layers)
     with_inputs = substituter(layers)
-    question = _with_constants(problem, layers, with_inputs)
+    question = rewritten(problem.polynomial, partial(_limit, layers, with_inputs))
     if _degree(question, layers, 0) > MAX_INPUTS:
         raise WickeryError(
             f"Unrolled, this has a degree above {MAX_INPUTS} in the inputs.",
@@ -64,7 +66,7 @@ def unroll(problem: Problem, layers: Layers, perms: bool = False, limit: int | N
     contractions = cache(lambda: expand_gaussian(_written_out(problem, question, layers), 0, perms, limit))
 
     def stream() -> Iterator[Diagram]:
-        diagrams = (_evaluated(diagram, with_inputs) for diagram in contractions())
+        diagrams = (_redrawn(_evaluated(d, with_inputs) if layers.inputs else d) for d in contractions())
         return iter(sorted((d for d in diagrams if d.coefficient), key=lambda diagram: diagram.order))
 
     return Expansion(
@@ -84,10 +86,6 @@ def unroll(problem: Problem, layers: Layers, perms: bool = False, limit: int | N
 
 def _check_question(problem: Problem, layers: Layers) -> None:
     fix = "Write it in z, sigma, W, b, Ghat and the kernels, or leave out --unroll for the series in 1/n."
-    if not problem.network:
-        raise WickeryError(
-            "--unroll is for averages over a network's weights.", fix="Write E[...] in place of <...>."
-        )
     for term in problem.polynomial:
         if any(factor.name == "<>" for factor, _ in term.factors):
             raise WickeryError("--unroll cannot write out a one-neuron average <...>.", fix=fix)
@@ -98,36 +96,15 @@ def _check_question(problem: Problem, layers: Layers) -> None:
     check_inputs(problem.polynomial, layers)
 
 
-def _with_constants(
-    problem: Problem, layers: Layers, with_inputs: Callable[[Polynomial], Polynomial]
-) -> Polynomial:
-    """The question, with this network's hyperparameters, K and Theta in place of their names."""
-
-    def hyperparameter(factor: Factor, exponent: int) -> Polynomial:
-        if not isinstance(factor, Tensor) or factor.name not in layers.schedules:
-            return (Term(Fraction(1), ((factor, exponent),)),)
-        among = [int(factor.layer)] if factor.layer else range(1, layers.depth + 1)
-        value, *others = {layers.hyperparameter(factor.name, layer) for layer in among}
-        if others:
-            raise WickeryError(
-                f"{factor.name} differs between the layers.",
-                fix=f"Use --by-layer, and write {factor.name}@2.",
-            )
-        return raised(value, exponent, factor.name)
-
-    def limit(tensor: Tensor) -> Polynomial | None:
-        if tensor.name not in _LIMITS:
-            return None
-        first, second = ((a, *(direction(ord(e)) for e in along)) for a, along in sides_of(tensor))
-        mean = moment(layers, ((entry(first, second, tensor.layer), 1),))
-        return with_inputs(tuple(term for term in mean if n_power(term) == 0))
-
-    terms = (
-        replace(joined(Term(term.coefficient), *choice), copies=term.copies)
-        for term in problem.polynomial
-        for choice in product(*starmap(hyperparameter, term.factors))
-    )
-    return rewritten(tuple(terms), limit)
+def _limit(
+    layers: Layers, with_inputs: Callable[[Polynomial], Polynomial], tensor: Tensor
+) -> Polynomial | None:
+    """K and Theta are the part of a mean of Ghat that has no 1/n."""
+    if tensor.name not in _LIMITS:
+        return None
+    first, second = ((sample, *(direction(ord(e)) for e in along)) for sample, along in sides_of(tensor))
+    mean = moment(layers, ((entry(first, second, tensor.layer), 1),))
+    return with_inputs(tuple(term for term in mean if n_power(term) == 0))
 
 
 def _degree(question: Polynomial, layers: Layers, each: int) -> int:
@@ -185,15 +162,17 @@ def _covariance(parameter: Parameter, layer: int, layers: Layers) -> Covariance:
     return Covariance(left, right, multiply((deltas,), parameter.variance(layer, layers)))
 
 
+def _redrawn(diagram: Diagram) -> Diagram:
+    def shape() -> Shape:
+        return diagram.shape._replace(nodes=tuple(map(_with_direction, diagram.shape.nodes)))
+
+    return replace(diagram, order=-diagram.n_power, build_shape=shape)
+
+
 def _evaluated(diagram: Diagram, with_inputs: Callable[[Polynomial], Polynomial]) -> Diagram:
     terms = with_inputs(diagram.terms)
-    return replace(
-        diagram,
-        order=-diagram.n_power,
-        coefficient=diagram.coefficient if terms[1:] else sum((t.coefficient for t in terms), Fraction(0)),
-        build_shape=lambda: diagram.shape._replace(nodes=tuple(map(_with_direction, diagram.shape.nodes))),
-        build_terms=lambda: terms,
-    )
+    coefficient = diagram.coefficient if terms[1:] else sum((t.coefficient for t in terms), Fraction(0))
+    return replace(diagram, coefficient=coefficient, build_terms=lambda: terms)
 
 
 def _with_direction(node: Node) -> Node:

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterable, Iterator
 from functools import cache
 
-from wickery.algebra.arithmetic import collect, power, within_limit
+from wickery.algebra.arithmetic import collect, power
 from wickery.algebra.canonical import bound_indices, numbered
 from wickery.algebra.substitution import rename, renamed, sum_over
 from wickery.algebra.term import (
@@ -22,6 +22,7 @@ from wickery.algebra.term import (
 from wickery.errors import WickeryError
 from wickery.wick.unroll_rules import is_variable
 
+MAX_WRITTEN = 300_000
 Rule = Callable[[Tensor], Polynomial | None]
 
 
@@ -99,11 +100,16 @@ def rewritten(polynomial: Polynomial, rule: Rule) -> Polynomial:
         return None
 
     finished: list[Term] = []
-    products = 0
+    written = 0
     pending = collect(polynomial)
     while pending:
         results = [(term, replaced(term)) for term in pending]
         finished += [term for term, result in results if result is None]
-        within_limit(products := products + sum(len(result or ()) for _, result in results))
+        written += sum(1 for _, result in results for new in result or () for _ in tensors_of(new.factors))
+        if written > MAX_WRITTEN:
+            raise WickeryError(
+                f"Writing this network out takes more than {MAX_WRITTEN:,} factors.",
+                fix="Use --total, which needs no diagrams, or --cb 0, or lower the depth.",
+            )
         pending = collect(new for _, result in results for new in result or ())
     return collect(finished)

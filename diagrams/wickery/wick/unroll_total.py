@@ -4,7 +4,7 @@ Given the layer below, a layer's z, W and b are jointly Gaussian, and independen
 """
 
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable
 from fractions import Fraction
 from functools import partial
 from itertools import combinations_with_replacement
@@ -29,13 +29,13 @@ from wickery.reading.kernels import entry
 from wickery.reading.problem import Covariance, Problem
 from wickery.reading.vocabulary import Setting
 from wickery.wick.expand import expand_gaussian
-from wickery.wick.functions_blobs import partitioned
+from wickery.wick.functions_blobs import with_blobs
 from wickery.wick.unroll_cumulants import from_moments, too_long
 from wickery.wick.unroll_layers import Layers
 from wickery.wick.unroll_rewriting import rewritten
 from wickery.wick.unroll_rules import activation, covariance, fixed_directions, is_variable, metric
 
-MAX_PRODUCTS = 2_000_000
+MAX_PRODUCTS = 1_000_000
 
 
 def _as_field(variable: Tensor) -> Tensor:
@@ -94,9 +94,12 @@ def _averager(layers: Layers, layer: int) -> Callable[[Monomial], Polynomial]:
         return contracted
     # Multiplying out many sums of such an activation makes far more terms than sorting them by neuron does.
     evaluated = from_moments(contracted)
-    return lambda factors: evaluated(
-        partitioned(_with_average(Term(Fraction(1), factors), layer, lambda v: v))
-    )
+
+    def by_neuron(factors: Monomial) -> Polynomial:
+        average = _with_average(Term(Fraction(1), factors), layer, lambda variable: variable)
+        return evaluated(collect(with_blobs((average,), lambda _: True)))
+
+    return by_neuron
 
 
 def _without_metric(layers: Layers, layer: int, factors: Monomial) -> Polynomial:
@@ -104,13 +107,6 @@ def _without_metric(layers: Layers, layer: int, factors: Monomial) -> Polynomial
         return metric(tensor, layers) if tensor.name == "Ghat" and int(tensor.layer) == layer else None
 
     return rewritten((Term(Fraction(1), factors),), rule)
-
-
-def _steps(layers: Layers, top: int) -> Iterator[Callable[[Monomial], Polynomial]]:
-    for layer in range(top, 0, -1):
-        progress.report("layers", top - layer, top)
-        yield _averager(layers, layer)
-        yield partial(_without_metric, layers, layer)
 
 
 def _by_structure(terms: Iterable[Term]) -> dict[Monomial, list[Term]]:
@@ -128,13 +124,13 @@ def moment(layers: Layers, factors: Monomial) -> Polynomial:
     top = max((int(tensor.layer) for tensor in tensors_of(factors) if is_variable(tensor)), default=0)
     terms: Polynomial = (Term(Fraction(1), renamed(factors, fixed_directions(factors))),)
     products = 0
-    for step in _steps(layers, top):
-        following: list[Term] = []
-        for structure, scalars in _by_structure(terms).items():
-            value = step(structure)
-            products += len(value) * len(scalars)
-            if products > MAX_PRODUCTS:
+    for layer in range(top, 0, -1):
+        progress.report("layers", top - layer, top)
+        for step in _averager(layers, layer), partial(_without_metric, layers, layer):
+            values = [(step(structure), scalars) for structure, scalars in _by_structure(terms).items()]
+            products += (here := sum(len(value) * len(scalars) for value, scalars in values))
+            # The layers still to come will have at least as many terms.
+            if products + here * (layer - 1) > MAX_PRODUCTS:
                 raise too_long(MAX_PRODUCTS)
-            following += (joined(term, scalar) for term in value for scalar in scalars)
-        terms = merge(following)
+            terms = merge(joined(term, s) for value, scalars in values for term in value for s in scalars)
     return collect(terms)
