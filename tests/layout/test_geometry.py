@@ -88,6 +88,7 @@ def test_recursions_at_the_next_order(name, order):
         ("<z[a] z[b] z[c] z[d]>", {"action": QUARTIC, "vertices": 2}),
         ("<z[a]; z[b]; z[c]>", {"action": "sum[x](z[x]^3)/6", "vertices": 3}),
         ("logZ", {"action": QUARTIC, "vertices": 5}),
+        ("<z[a]>", {"action": "sum[x](z[x]^3 + z[x]^4)", "vertices": 4}),
         ("<z[a] z[b]^2 z[c]^2 sum[p](z[p] J[p])>", {}),
         ("<z[i,a] z[j,b]>", {"action": PAIRED, "vertices": 3}),
         ("<z[i,a]; z[j,b]; z[k,c]; z[m,d]>", {"action": PAIRED, "vertices": 2}),
@@ -120,6 +121,11 @@ def test_families(question, options):
 )
 def test_update_trees(observable):
     assert_clean(wk.update(observable, order=3))
+
+
+def test_a_loop_with_loops_inside_lengthens_only_the_line_that_it_crowds():
+    diagrams = wk.expand("<z[a]; z[b]>", action=QUARTIC, vertices=6)
+    assert max(bounds(picture(d.shape, Style())).width for d in islice(diagrams, 100, 300)) < 260
 
 
 def test_another_size_of_type():

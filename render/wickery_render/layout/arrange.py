@@ -28,7 +28,7 @@ def branch_out(graph: Graph, legs: Sequence[int]) -> Drawing:
     """For legs that may stand anywhere outside: each piece lies along its backbone, or radiates from its centre."""
     if len(legs) < 3:
         return _in_a_row(graph, legs)
-    pieces = []
+    pieces: list[Drawing] = []
     for part in _parts(graph):
         edges = [number for number, edge in enumerate(graph.edges) if edge.u in part]
         ends = [leg for leg in legs if leg in part]

@@ -1,28 +1,50 @@
-"""Put a tree of blocks together: share the angle at each vertex, and grow what is cramped."""
+"""Put a tree of blocks together: draw each from where it hangs, and grow what is cramped."""
 
 from __future__ import annotations
 
-from cmath import phase, rect
-from collections.abc import Iterator, Mapping, Sequence
+from cmath import phase
+from collections.abc import Mapping
 from itertools import pairwise
-from math import pi, radians, sin, tan
+from math import pi, sin, tan
+from typing import NamedTuple
 
-from wickery_render.layout.arcs import biarc, chords, petal, rounded, unit
+from wickery_render.layout.arcs import Route, biarc, chords, petal, rounded, unit
 from wickery_render.layout.blocktree import Block
 from wickery_render.layout.drawing import Capsule, Drawing, collisions
-from wickery_render.layout.graph import Graph
-from wickery_render.layout.planar import symmetric_order
+from wickery_render.layout.fans import among, around
+from wickery_render.layout.graph import Form, Graph
 
-PARTING = radians(28), radians(38)  # between two branches at a vertex, of single lines and of double ones
-GROWTH, ROUNDS = 1.13, 30
+GROWTH = 1.13
+BOLD_ROUNDS, CAUTIOUS_ROUNDS = 10, 30
+
+
+class Pose(NamedTuple):
+    """How a block's form lies in the drawing: with `origin` at `at`, and its x axis along `heading`."""
+
+    at: complex
+    heading: complex
+    origin: complex
+    scale: float
+    flipped: bool
+
+    def turned(self, vector: complex) -> complex:
+        return self.heading * (vector.conjugate() if self.flipped else vector)
+
+    def moved(self, point: complex) -> complex:
+        return self.at + self.turned((point - self.origin) * self.scale)
 
 
 def assemble(graph: Graph, root: Block) -> Drawing:
-    for _ in range(ROUNDS):
+    """First grow whatever helps. If a branch curls back and that never ends, start again, and grow only at forks."""
+    at_first = [(block, block.growth) for block in root.walk()]
+    for done in range(BOLD_ROUNDS + CAUTIOUS_ROUNDS):
+        for block, growth in at_first if done == BOLD_ROUNDS else ():
+            block.growth = growth
         drawing = Drawing({}, {}, [])
         _place(graph, drawing, root, 0, 1, 1)
+        pairs = collisions(drawing.capsules)
         cramped = {
-            block for pair in collisions(drawing.capsules) for block in _between(drawing.points, *pair)
+            block for pair in pairs for block in _between(drawing.points, *pair, bold=done < BOLD_ROUNDS)
         }
         if not cramped:
             break
@@ -39,34 +61,27 @@ def _place(
     if len(block.vertices) == 2 and block.round and opening < 1:  # a narrow lens must be a long one
         wanted = 0.75 * room.lens * (len(block.edges) - 1)
         block.growth = max(block.growth, wanted / (2 * form.radius * tan(opening * pi / 4)))
-    # The heavier side goes up, or else outwards, so that mirror images come out as mirror images.
-    lean = sum((block.load(v) + 60) * point.imag for v, point in form.points.items())
-    lean += sum(
-        bend * (form.points[graph.edges[e].v] - form.points[graph.edges[e].u]).real
-        for e, bend in form.bends.items()
-    )
-    upwards = heading.real if abs(heading.real) > 0.01 else -heading.imag * at.real
-    flip = bool(form.outward) and block.entry is not None and lean * upwards < -1e-3
     origin = 0 if block.entry is None else form.points[block.entry]
-
-    def turned(vector: complex) -> complex:
-        return heading * (vector.conjugate() if flip else vector)
-
-    def moved(point: complex) -> complex:
-        return at + turned((point - origin) * block.growth)
-
-    points = {v: moved(point) for v, point in form.points.items()}
+    pose = Pose(
+        at, heading, origin, block.growth, len(block.edges) > 1 and _upside_down(graph, block, at, heading)
+    )
+    points = {v: pose.moved(point) for v, point in form.points.items()}
     drawing.points.update(points)
+
     openings = dict.fromkeys(points, 1.0)
-    branches = []
-    for vertex, outward in form.outward.items():
-        if children := block.children.get(vertex):
-            openings[vertex], headings = _around(block, children, turned(outward), room.width)
+    branches, inner = [], []
+    for vertex, children in block.children.items():
+        if vertex in form.outward:
+            openings[vertex], headings = around(
+                block, children, pose.turned(form.outward[vertex]), room.width
+            )
             branches += [(child, vertex, towards, openings[vertex]) for child, towards in headings]
+        else:
+            inner.append(vertex)
     if block.entry is not None:
         openings[block.entry] = min(openings[block.entry], opening)
     if len(points) == 2:
-        openings = dict.fromkeys(points, min(openings.values()))
+        openings = dict.fromkeys(points, min(openings.values()) if block.round else 1)
 
     for number in block.edges:
         u, v = graph.edges[number][:2]
@@ -77,117 +92,66 @@ def _place(
             drawing.routes[number] = petal(at, heading, radius, angle)
             centre = at + heading * radius / sin(angle)
             drawing.capsules.append(Capsule(centre, centre, radius + room.width / 2, frozenset([u]), block))
-        elif number in form.corners:
-            drawing.routes[number] = rounded(
-                [points[u], *map(moved, form.corners[number]), points[v]], room.step
-            )
-        else:
-            bend = -form.bends[number] if flip else form.bends[number]
-            angles = []
-            for here, there, side in ((u, v, 1), (v, u, -1)):
-                angle = bend
-                if openings[here] < 1:
-                    chord = side * phase((points[there] - points[here]) / -turned(form.outward[here]))
-                    widest = max(map(abs, form.bends.values())) if len(points) == 2 else pi / 2
-                    angle = (chord + bend) * min(1, openings[here] * pi / 2 / (widest or 1)) - chord
-                angles.append(angle)
-            drawing.routes[number] = biarc(points[u], points[v], *angles)
-
-    inner = [vertex for vertex in block.children if vertex not in form.outward]
-    for vertex in inner:
-        for child, towards, share in _among(graph, drawing, block, vertex, moved(0)):
-            branches.append((child, vertex, towards, share))
+            continue
+        drawing.routes[number] = route = _route(graph, form, number, pose, points, openings)
+        for arc in chords(route, pi / 4) if inner or not form.radius else ():
+            size = arc.sagitta + room.width / 2
+            drawing.capsules.append(Capsule(arc.start, arc.end, size, frozenset((u, v)), block))
+    centre = pose.moved(0)
     if form.radius and not inner:
         size = form.radius * block.growth + room.width / 2
-        drawing.capsules.append(Capsule(moved(0), moved(0), size, frozenset(points), block))
-    elif len(points) > 1:
-        for number in block.edges:
-            ends = frozenset(graph.edges[number][:2])
-            for arc in chords(drawing.routes[number], pi / 4):
-                drawing.capsules.append(
-                    Capsule(arc.start, arc.end, arc.sagitta + room.width / 2, ends, block)
-                )
+        drawing.capsules.append(Capsule(centre, centre, size, frozenset(points), block))
+
+    for vertex in inner:
+        branches += [
+            (child, vertex, way, share) for child, way, share in among(graph, drawing, block, vertex, centre)
+        ]
     for child, vertex, towards, share in branches:
         _place(graph, drawing, child, points[vertex], towards, share)
     for vertex, point in points.items():
         if vertex != block.entry or block.parent is None:
             drawing.capsules.append(Capsule(point, point, graph.radii[vertex], frozenset([vertex]), block))
             if flag := graph.flags.get(vertex):
-                outward = turned(form.outward[vertex]) if vertex in form.outward else unit(point - moved(0))
+                outward = (
+                    pose.turned(form.outward[vertex]) if vertex in form.outward else unit(point - centre)
+                )
                 point += outward * (graph.radii[vertex] + flag)
                 drawing.capsules.append(Capsule(point, point, flag, frozenset([vertex]), block, True))
 
 
-def _opening(span: float, row: Sequence[bool], width: float) -> float:
-    """The share of a half turn that round things may take. The first and last of the row are half in it."""
-    wanted = pi * (sum(row) - (row[0] + row[-1]) / 2)
-    if not width and abs(wanted - span) < 1e-6 and all(row[1:-1]) and any(row):
-        return 1  # circles that touch each other or a line
-    return min(1, (span - min(span / 2, PARTING[bool(width)] * (len(row) - 1))) / wanted) if wanted else 1
+def _upside_down(graph: Graph, block: Block, at: complex, heading: complex) -> bool:
+    """The heavier side goes up, or else outwards, so that mirror images come out as mirror images."""
+    points = block.form.points
+    lean = sum((block.load(v) + 60) * point.imag for v, point in points.items())
+    for number, bend in block.form.bends.items():
+        lean += bend * (points[graph.edges[number].v] - points[graph.edges[number].u]).real
+    upwards = heading.real if abs(heading.real) > 0.01 else -heading.imag * at.real
+    return block.entry is not None and lean * upwards < -1e-3
 
 
-def _fan(span: float, row: Sequence[bool], opening: float) -> list[float]:
-    """The angles of all but the first and last of the row, with even gaps between them."""
-    steps = [(a + b) * opening * pi / 2 for a, b in pairwise(row)]
-    gap = (span - sum(steps)) / len(steps)
-    return [sum(steps[:k]) + k * gap for k in range(1, len(steps))]
+def _route(
+    graph: Graph,
+    form: Form,
+    number: int,
+    pose: Pose,
+    points: Mapping[int, complex],
+    openings: Mapping[int, float],
+) -> Route:
+    """At a vertex where the block may not open fully, its lines turn inwards."""
+    u, v = graph.edges[number][:2]
+    if number in form.corners:
+        return rounded([points[u], *map(pose.moved, form.corners[number]), points[v]], graph.room.step)
+    bend = -form.bends[number] if pose.flipped else form.bends[number]
+    angles = [bend, bend]
+    for k, (here, there) in enumerate(((u, v), (v, u))):
+        if openings[here] < 1:
+            chord = (-1) ** k * phase((points[there] - points[here]) / -pose.turned(form.outward[here]))
+            widest = max(map(abs, form.bends.values())) if len(points) == 2 else pi / 2
+            angles[k] = (chord + bend) * min(1, openings[here] * pi / 2 / widest) - chord
+    return biarc(points[u], points[v], *angles)
 
 
-def _heaviest_inside(children: Sequence[Block]) -> list[Block]:
-    return [children[k] for k in symmetric_order([child.weight for child in children])]
-
-
-def _around(
-    block: Block, children: Sequence[Block], outward: complex, width: float
-) -> tuple[float, list[tuple[Block, complex]]]:
-    """Headings for the branches at a vertex of a block's rim. The line from leg to leg goes straight on."""
-    onward = [child for child in children if child.exit is not None]
-    if onward:
-        rest = sorted((child for child in children if child.exit is None), key=lambda child: -child.weight)
-        fans = [(pi, -1, _heaviest_inside(rest[::2])), (pi, 1, _heaviest_inside(rest[1::2]))]
-    else:
-        fans = [(2 * pi, -1, _heaviest_inside(children))]
-    last = (onward or [block])[0]
-    rows = [[block.round, *(child.round for child in fan), last.round] for _, _, fan in fans]
-    opening = min(_opening(span, row, width) for (span, _, _), row in zip(fans, rows))
-    headings = [(child, outward) for child in onward]
-    for (span, way, fan), row in zip(fans, rows):
-        headings += [
-            (child, -outward * rect(1, way * angle)) for child, angle in zip(fan, _fan(span, row, opening))
-        ]
-    return opening, headings
-
-
-def _among(
-    graph: Graph, drawing: Drawing, block: Block, vertex: int, centre: complex
-) -> Iterator[tuple[Block, complex, float]]:
-    """Headings and openings for branches at an inner vertex, in the widest angles between its lines."""
-    outward = drawing.points[vertex] - centre
-    walls = [phase(outward)] * (vertex in graph.flags)  # the way to its label
-    for number in block.edges:
-        route = drawing.routes[number]
-        walls += [phase(route[0].heading(0))] * (graph.edges[number].u == vertex)
-        walls += [phase(-route[-1].heading(1))] * (graph.edges[number].v == vertex)
-    walls = sorted(walls) or [phase(outward)]
-    gaps: list[tuple[float, float, list[Block]]]
-    gaps = [(start, end - start, []) for start, end in pairwise([*walls, walls[0] + 2 * pi])]
-
-    def appeal(gap: tuple[float, float, list[Block]]) -> tuple[float, ...]:
-        middle = rect(1, gap[0] + gap[1] / 2)
-        away = (middle.conjugate() * outward).real * (-1 if block.form.outward else 1)
-        return round(gap[1] / (len(gap[2]) + 1), 3), round(away, 3), round(middle.imag, 3)
-
-    for child in sorted(block.children[vertex], key=lambda child: -child.weight):
-        max(gaps, key=appeal)[2].append(child)
-    for start, span, children in gaps:
-        fan = _heaviest_inside(children)
-        row = [False, *(child.round for child in fan), False]
-        opening = _opening(span, row, graph.room.width)
-        for child, angle in zip(fan, _fan(span, row, opening)):
-            yield child, rect(1, start + angle), opening
-
-
-def _between(points: Mapping[int, complex], first: Capsule, second: Capsule) -> list[Block]:
+def _between(points: Mapping[int, complex], first: Capsule, second: Capsule, bold: bool) -> list[Block]:
     """The blocks that move two things apart by growing, among those on the way from one to the other."""
     lines = []
     for capsule in (first, second):
@@ -224,6 +188,8 @@ def _between(points: Mapping[int, complex], first: Capsule, second: Capsule) -> 
         if block is not capsule.block or len(capsule.vertices) == 1 < len(block.vertices)
     }
     gains |= {} if forked else {top: 1}
+    at_fork = [line[-1] for line in lines if line and line[-1] in gains] if forked else [top]
     # Lines grow before loops do, so that loops keep one size.
     bridges = [block for block, gain in gains.items() if gain > 0.6 and not block.round]
-    return bridges or [block for block, gain in gains.items() if gain > 0.2] or [top]
+    helping = bridges or [block for block, gain in gains.items() if gain > 0.2]
+    return helping if bold and helping else at_fork

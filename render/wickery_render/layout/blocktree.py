@@ -151,7 +151,11 @@ def _form(graph: Graph, block: Block) -> Form:
         half = (graph.edges[block.edges[0]].length + sum(graph.radii[v] for v in order)) / 2
         return Form({order[0]: -half, order[1]: half}, {block.edges[0]: 0}, 0, {order[0]: -1, order[1]: 1})
     # Blocks that are alike mostly get the same numbers from a search, and so share one cached form.
-    loads = {v: 0 if v in poles else block.load(v) for v in order}
+    # Of a pole it matters only whether the block shares it with more than the line from leg to leg.
+    loads = {v: block.load(v) for v in order}
+    for v in poles:
+        shared = block.parent.children[v] if block.parent and v == block.entry else block.children.get(v, [])
+        loads[v] = int(len(shared) > 1 or any(other.round for other in shared if other is not block))
     near = neighbours(graph.edges[edge][:2] for edge in block.edges)
     ranked = {v: sorted(others, key=lambda w: (-others.count(w), -loads[w])) for v, others in near.items()}
     order = poles + [v for v in reach(ranked, order[0]) if v not in poles]

@@ -6,7 +6,7 @@ from cmath import phase, rect
 from collections.abc import Iterator, Sequence
 from functools import lru_cache
 from itertools import islice, pairwise
-from math import pi, radians, tan
+from math import copysign, pi, radians, tan
 
 from wickery_render.layout.graph import LIGHT, THROUGH, Edge, Form, Graph, Room, bundles
 from wickery_render.layout.inside import at_least, fill, spread
@@ -34,7 +34,13 @@ def round_form(
     rim, embedding = _best_rim(graph, loads, poles)
     cut = rim.index(1) if poles == 2 else len(rim)
     halves = [[*rim, rim[0]][: cut + 1], [*rim, rim[0]][cut:]]
-    turn = pi if poles == 2 else 2 * pi
+    # If most vertices lie on one side, the poles sink towards the other, to share the circle more evenly.
+    excess = len(halves[0]) - len(halves[1])
+    lopsided = (
+        poles == 2 and abs(excess) > 2 and not any(loads[:2]) and all(edge.rank != THROUGH for edge in edges)
+    )
+    sunk = copysign(radians(32), excess) * lopsided
+    turns = (pi + 2 * sunk, pi - 2 * sunk) if poles == 2 else (2 * pi, 0)
     lines, size = bundles(edges), max(1.35 * room.loop, room.step * 0.72)
     # A stretch of the rim is twice as long if it spans two more lines, or a node.
     spanned = {edge for edge, numbers in lines.items() if len(numbers) > 2}
@@ -42,7 +48,7 @@ def round_form(
     # So is one that lifts a branch off the line that the block stands on.
     spanned |= {(0, v) for v in (rim[1], rim[-1]) if poles == 1 and loads[v] and len(rim) > 3}
     pins, arcs = {}, {}
-    for angle, half in zip((pi, 0.0), halves):
+    for angle, turn, half in zip((pi + sunk, -sunk), turns, halves):
         shares = [1 + (pair(u, v) in spanned) for u, v in pairwise(half)]
         for (u, v), share in zip(pairwise(half), shares):
             step = turn * share / sum(shares)
@@ -66,7 +72,9 @@ def round_form(
             extra[name] = rect(1, phase(pins[u]) - bend)
     form = fill(graph, embedding._replace(faces=faces), pins | extra, arcs)
     assert form, "a convex rim always has a drawing"
-    return at_least(form, size)._replace(outward={v: pins[v] for v in rim})
+    return at_least(form, size)._replace(
+        outward={v: pins[v] for v in rim} | ({0: -1, 1: 1} if lopsided else {})
+    )
 
 
 def _bubble(graph: Graph) -> Form:

@@ -157,7 +157,7 @@ def _bends(
                 inner = side * free(u, v, side, pi / 2)
                 outer, lens = -side * (pi / 2 if outer else free(u, v, -side, pi / 2)), 1.8 * graph.room.loop
             elif outer:
-                wanted = WIDEST_LENS if abs(outer) < 0.01 else abs(outer) if abs(outer) < 1 else 0
+                wanted = WIDEST_LENS if abs(outer) < 0.01 else max(abs(outer), 0.7) if abs(outer) < 1 else 0
                 inner = side * min(free(u, v, side), wanted + 0.5 * (len(numbers) - 2))
             else:
                 outer = min(free(u, v, 1), free(u, v, -1))

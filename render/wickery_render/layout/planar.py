@@ -20,6 +20,8 @@ def sides(cycle: Sequence[int]) -> list[Pair]:
 
 def symmetric_order(weights: Sequence[int]) -> list[int]:
     """Like things stand opposite each other, in their given order, and one that is unlike the rest between."""
+    if len(weights) < 2:
+        return list(range(len(weights)))
     ranked = sorted(weights, key=lambda weight: (weights.count(weight) % 2, weight))
     queues = {weight: iter([k for k, other in enumerate(weights) if other == weight]) for weight in ranked}
     return [next(queues[weight]) for weight in ranked[::2] + ranked[1::2][::-1]]
