@@ -74,8 +74,8 @@ class Command(click.Command):
         sections: dict[str, list[tuple[str, str]]] = {}
         for parameter, about in self.declared:
             title = about.section if isinstance(about, Option) else "Arguments"
-            row = parameter.get_help_record(ctx) or (parameter.human_readable_name, about.help)
-            sections.setdefault(title, []).append(row)
-        for title, rows in sections.items():
+            name, _ = parameter.get_help_record(ctx) or (parameter.human_readable_name, "")
+            sections.setdefault(title, []).append((name, about.help))
+        for title, rows in sorted(sections.items(), key=lambda item: item[0] == "Figures"):
             with formatter.section(title):
                 formatter.write_dl(rows)

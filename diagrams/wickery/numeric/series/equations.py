@@ -7,7 +7,6 @@ up to l. Stage 0 is the inputs. Labels such as "l-1" count from the stage, and n
 from __future__ import annotations
 
 from collections import Counter
-from collections.abc import Iterator
 from fractions import Fraction
 from functools import lru_cache, reduce
 from itertools import product
@@ -49,6 +48,8 @@ from wickery.reading.kernels import entry
 from wickery.reading.tensors import plain_name
 
 CACHE = 1 << 17
+MAX_CORRECTIONS = 5
+ANY_STAGE = 10**8
 
 
 def _slots(factors: Monomial) -> tuple[int, ...]:
@@ -177,43 +178,48 @@ def _product(factors: Monomial, power: int) -> Sum:
 
 
 @lru_cache(maxsize=CACHE)
-def _placed(factor: Factor, places: tuple[tuple[Index, Index], ...]) -> Factor:
-    return renamed_factor(factor, dict(places))
+def _placed(factor: Factor, index: Index, value: Index) -> Factor:
+    return renamed_factor(factor, {index: value})
 
 
-def _summed_out(factors: Monomial) -> Iterator[Monomial]:
-    """A term for each value of the samples on its lines. A line sees only the samples of its own blob."""
+def _summed_out(factors: Monomial) -> Counter[Monomial]:
+    """The sum over the samples on a term's lines. A line sees only the samples of its own blob."""
     choices: dict[Index, set[Index]] = {}
     for blob, _ in factors:
         if isinstance(blob, Average) and blob.lines:
             own = {sample(slot) for part in blob.parts for slot in _slots(part)}
             for index in (index for line in blob.lines for index in line if index.kind == SUMMED):
                 choices[index] = choices.get(index, own) & own
-    held = [sorted(choices.keys() & set(indices_of((item,)))) for item in factors]
-    for values in product(*map(sorted, choices.values())):
-        chosen = dict(zip(choices, values))
-        yield tuple(
-            (_placed(factor, tuple((index, chosen[index]) for index in own)) if own else factor, exponent)
-            for (factor, exponent), own in zip(factors, held)
-        )
+    # One sample at a time, and vertex by vertex, so that what their symmetry makes equal merges early.
+    vertices = tuple(item for item in factors if isinstance(item[0], Tensor))
+    terms = Counter([factors])
+    for index in dict.fromkeys(i for i in indices_of(vertices + factors) if i in choices):
+        holds = [index in indices_of((item,)) for item in factors]
+        before, terms = terms, Counter()
+        for (term, count), value in product(before.items(), sorted(choices[index])):
+            terms[tuple([(_placed(f, index, value) if h else f, k) for (f, k), h in zip(term, holds)])] += (
+                count
+            )
+    return terms
 
 
 def _term(factors: Monomial, power: int) -> Sum:
     if power < sum(first_power(*item) for item in factors):
         return {}
-    return added((1, _product(placed, power)) for placed in _summed_out(factors))
+    return added((count, _product(placed, power)) for placed, count in _summed_out(factors).items())
 
 
 @lru_cache(maxsize=CACHE)
-def _diagrams(factors: Monomial, power: int, first_layer: bool) -> Sum:
-    """The rule of one layer, applied to a cumulant."""
-    # The engine wants all layers numbered, or none. It knows the first layer by its number. Elsewhere the
-    # numbered ones go far below l, in their order, and come back.
-    if first_layer:
-        labels = {above("", height): str(height + 1) for height in (-1, 0, 1)}
-    else:
-        labels = {t.layer: f"l-{10**8 - int(t.layer)}" for t in tensors_of(factors) if t.layer.isdigit()}
-    back = {new: old for old, new in labels.items() if new != "0"}
+def _diagrams(factors: Monomial, power: int, stage: int) -> Sum:
+    """The rule of one layer, applied to a cumulant. The engine knows the first layer by its number."""
+    if power - first_power(*factors[0]) > MAX_CORRECTIONS:
+        raise WickeryError(
+            f"This needs an average through 1/n^{power}, and the limit is {MAX_CORRECTIONS} orders past its first.",
+            fix="Lower --order. Each sum over neurons takes one order more.",
+        )
+    labels = {t.layer: str(stage + level(t.layer)) for t in tensors_of(factors) if not t.layer.isdigit()}
+    back = {new: old for old, new in labels.items()}
+    back |= {str(stage + height): above("", height) for height in (-1, 0, 1) if stage + height}
     try:
         terms = step(Term(Fraction(1), _relabelled(factors, labels)), power)
     except WickeryError as error:  # the engine's fix names options that evaluate does not have
@@ -224,7 +230,7 @@ def _diagrams(factors: Monomial, power: int, first_layer: bool) -> Sum:
 
 
 def _relabelled(factors: Monomial, labels: dict[str, str]) -> Monomial:
-    return relayered(factors, lambda tensor: labels.get(tensor.layer, tensor.layer)) if labels else factors
+    return relayered(factors, lambda tensor: labels.get(tensor.layer, tensor.layer))
 
 
 @lru_cache(maxsize=CACHE)
@@ -287,5 +293,7 @@ def equation(quantity: Quantity, stage: int | None) -> Sum:
     loose = {sample(slot): summed(-1 - slot, "N") for slot in range(quantity.rank)}
     slots = tuple(-1 - index.number for index in canonical_order(renamed(factors, loose)) if index.number < 0)
     standard = unknown(renamed(factors, {sample(slot): sample(k) for k, slot in enumerate(slots)}), power)
-    terms = _diagrams(standard.quantity.what, power, stage == 1)
+    # The first layer rests on the inputs, and the lines on its weights cost no order. All others are alike.
+    low = stage == 1 or (stage == 2 and any(tensor.name == "W" for tensor in tensors_of(factors)))
+    terms = _diagrams(standard.quantity.what, power, stage if stage and low else ANY_STAGE)
     return {tuple((_moved(use, slots), k) for use, k in uses): c for uses, c in terms.items()}

@@ -53,19 +53,29 @@ def single(use: Use, exponent: int = 1) -> Sum:
     return {((use, exponent),): Fraction(1)}
 
 
+def _collected(terms: Iterable[tuple[Product, Fraction]]) -> Sum:
+    total: Sum = {}
+    for product, coefficient in terms:
+        size = len(total)  # so that the product, which is slow to hash, is mostly looked up once
+        known = total.setdefault(product, coefficient)
+        if len(total) == size:
+            total[product] = known + coefficient
+    return total if all(total.values()) else {p: c for p, c in total.items() if c}
+
+
 def added(sums: Iterable[tuple[Fraction | int, Sum]]) -> Sum:
     """A linear combination."""
-    total: Sum = {}
-    for weight, terms in sums:
-        for product, coefficient in terms.items():
-            total[product] = total.get(product, 0) + (coefficient if weight == 1 else weight * coefficient)
-    return {product: coefficient for product, coefficient in total.items() if coefficient}
+    return _collected(
+        (p, c if weight == 1 else weight * c) for weight, terms in sums for p, c in terms.items()
+    )
 
 
 def multiplied(first: Sum, second: Sum) -> Sum:
     if first is UNIT or second is UNIT:
         return second if first is UNIT else first
-    return added((c * d, {_merged(p, q): 1}) for p, c in first.items() for q, d in second.items())  # type: ignore[dict-item]
+    return _collected(
+        (_merged(p, q), c if d == 1 else c * d) for p, c in first.items() for q, d in second.items()
+    )
 
 
 def _merged(first: Product, second: Product) -> Product:
