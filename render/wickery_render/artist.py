@@ -28,8 +28,9 @@ class Picture(Artist):
 
     def draw(self, renderer: RendererBase) -> None:
         if self.get_visible():
+            to = Affine2D(self.get_transform().get_matrix())
             for paint in (paint_shapes, paint_type):
-                paint(renderer, self.block, self.style, self.get_transform().frozen())
+                paint(renderer, self.block, self.style, to)
 
     def get_window_extent(self, renderer: RendererBase | None = None) -> Bbox:
         return Bbox.from_extents(*self.box).transformed(self.get_transform())
@@ -47,6 +48,7 @@ def fill_axes(picture: Picture, ax: Axes) -> None:
 def inset(picture: Picture, ax: Axes, at: Point, scale: float) -> None:
     """At its own size times `scale`, centred on a point of the data. The axes stay as they are."""
     to_inches = Affine2D().translate(-(picture.box.left + picture.box.right) / 2, 0).scale(scale / 72)
-    picture.set_transform(to_inches + ax.figure.dpi_scale_trans + ScaledTranslation(*at, ax.transData))
+    to_point = ScaledTranslation(*at, ax.transData)  # type: ignore[arg-type]  # any transform serves
+    picture.set_transform(to_inches + ax.figure.dpi_scale_trans + to_point)
     picture.set_clip_on(False)
     ax.add_artist(picture)

@@ -131,7 +131,7 @@ def factor_latex(diagram: Diagram, style: Style) -> str:
     plain = latex((Term(coefficient, outside),), symbols=style.symbols)
     if not inside:
         return plain
-    names = names | names_of(diagram.shape)
+    names = {**names, **names_of(diagram.shape)}
     summed = [*sum_signs(sums, names, style.symbols), factors_latex(inside, names, style)]
     return (
         r"\,".join([plain, *summed]) if outside or abs(coefficient) != 1 else plain[:-1] + r"\,".join(summed)

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterable
 from functools import cache
 from math import sqrt
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple, cast
 
 import numpy as np
 from matplotlib import get_data_path, rc_context
@@ -13,6 +13,9 @@ from matplotlib.font_manager import FontProperties, get_font
 from matplotlib.ft2font import LoadFlags
 from matplotlib.mathtext import MathTextParser
 from matplotlib.path import Path
+
+if TYPE_CHECKING:
+    from matplotlib.ft2font import GlyphIndexType
 
 AXIS = 0.25  # the math axis lies this many ems above the baseline
 EM = 1000  # mathtext rounds its metrics to whole points, so it works at this size
@@ -55,9 +58,9 @@ def design(font: str, number: int) -> tuple[Path, float]:
     """A glyph's outline and its advance, in ems."""
     face = get_font(font)
     face.set_size(EM, 72)
-    advance = face.load_glyph(number, flags=LoadFlags.NO_HINTING).linearHoriAdvance / 65536
+    glyph = face.load_glyph(cast("GlyphIndexType", number), flags=LoadFlags.NO_HINTING)
     vertices, codes = face.get_path()
-    return Path(vertices / EM, codes), advance / EM
+    return Path(vertices / EM, codes), glyph.linearHoriAdvance / 65536 / EM
 
 
 @cache

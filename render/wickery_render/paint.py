@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import AbstractContextManager
 from functools import cache
 from io import BytesIO
@@ -46,8 +46,9 @@ OUTLINES: dict[type, tuple[list[Point], list[Any]]] = {
 
 def own_settings(changes: Mapping[str, Any] | None = None) -> AbstractContextManager[None]:
     """matplotlib's defaults for the while, so that nobody's rcParams change a figure or are changed by it."""
-    defaults = {key: value for key, value in matplotlib.rcParamsDefault.items() if key != "backend"}
-    return matplotlib.rc_context({**defaults, "svg.hashsalt": "wickery", **(changes or {})})
+    settings: dict[Any, Any] = {k: value for k, value in matplotlib.rcParamsDefault.items() if k != "backend"}
+    settings.update({"svg.hashsalt": "wickery", **(changes or {})})
+    return matplotlib.rc_context(settings)
 
 
 def path_of(items: Iterable[Stroke | Disc | Box], gap: float, shift: Point) -> Path:
@@ -78,9 +79,13 @@ def context(renderer: RendererBase, pen: Pen, zoom: float = 1) -> GraphicsContex
     return gc
 
 
+def pixels_a_point(renderer: RendererBase) -> float:
+    return float(np.asarray(renderer.points_to_pixels(1.0)))
+
+
 def paint_shapes(renderer: RendererBase, block: Block, style: Style, to: Transform) -> None:
     """Everything but the type, in its order."""
-    zoom = float(np.hypot(*to.get_matrix()[:2, 0]) / renderer.points_to_pixels(1.0))
+    zoom = float(np.hypot(*to.get_matrix()[:2, 0]) / pixels_a_point(renderer))
     contexts = cache(lambda name: context(renderer, style.pens[name], zoom))
     for done, (scene, dx, dy, _) in enumerate(block.parts):
         shapes = (item for item in scene.items if not isinstance(item, Label))
@@ -112,11 +117,12 @@ def paint_type(renderer: RendererBase, block: Block, style: Style, to: Transform
     """As collections, because a marker would be moved to the nearest whole pixel."""
     (a, b, _), (c, d, _), _ = to.get_matrix()
     scale, none, gc = Affine2D.from_values(a, c, b, d, 0, 0), np.empty((0, 4)), context(renderer, NO_LINE)
+    draw: Callable[..., None] = renderer.draw_path_collection  # its stub lacks the arrays that it takes
     for colour, glyph, at in glyph_places(block, style):
-        renderer.draw_path_collection(
+        draw(
             gc, scale, [outline(glyph)], np.empty((0, 3, 3)), np.array(at), to, np.array([to_rgba(colour)]),
             none, [0], [(0, None)], [True], [None], "screen", hatchcolors=none,
-        )  # type: ignore  # fmt: skip
+        )  # fmt: skip
 
 
 def refuse_unknown(command: str) -> None:
@@ -139,7 +145,7 @@ def paper_for(block: Block) -> Bounds:
 def paint_page(renderer: RendererBase, block: Block, style: Style) -> Transform:
     """The background and the shapes. Gives the way from the block's points to the page."""
     box = paper_for(block)
-    to = Affine2D().translate(-box.left, -box.bottom).scale(float(renderer.points_to_pixels(1.0)))
+    to = Affine2D().translate(-box.left, -box.bottom).scale(pixels_a_point(renderer))
     if style.background:
         paper = Path.unit_rectangle().transformed(Affine2D().scale(*renderer.get_canvas_width_height()))
         renderer.draw_path(context(renderer, NO_LINE), paper, Affine2D(), to_rgba(style.background))
