@@ -6,15 +6,35 @@ from harness import Job
 
 NETWORK = "--depth 4 --activation tanh --inputs data/inputs.csv"
 JOBS = [
-    Job("simulate E[z z], width 16, 1,000 networks", f'wickery simulate "E[z[0,0] z[0,1]]" {NETWORK} --width 16 --networks 1000'),
-    Job("simulate V on 4 inputs, width 64, 10,000 networks", f'wickery simulate "V[a,b,c,d]" {NETWORK} --width 64'),
-    Job("simulate Var[H], width 64, 10,000 networks", f'wickery simulate "Var[H[0,0;0,1]]" {NETWORK} --width 64'),
-    Job("the same with 100,000 networks", f'wickery simulate "Var[H[0,0;0,1]]" {NETWORK} --width 64 --networks 100000'),
-    Job("simulate E[ddIIH], width 64, 10,000 networks", f'wickery simulate "E[ddIIH[0,0,1,1;0,1,2,3]]" {NETWORK} --width 64'),
-    Job("simulate Var[H], width 1,024, 200 networks", f'wickery simulate "Var[H[0,0;0,1]]" {NETWORK} --width 1024 --networks 200'),
+    Job(
+        "simulate E[z z], width 16, 1,000 networks",
+        f'wickery simulate "E[z[0,0] z[0,1]]" {NETWORK} --width 16 --networks 1000',
+    ),
+    Job(
+        "simulate V on 4 inputs, width 64, 10,000 networks",
+        f'wickery simulate "V[a,b,c,d]" {NETWORK} --width 64',
+    ),
+    Job(
+        "simulate Var[H], width 64, 10,000 networks",
+        f'wickery simulate "Var[H[0,0;0,1]]" {NETWORK} --width 64',
+    ),
+    Job(
+        "the same with 100,000 networks",
+        f'wickery simulate "Var[H[0,0;0,1]]" {NETWORK} --width 64 --networks 100000',
+    ),
+    Job(
+        "simulate E[ddIIH], width 64, 10,000 networks",
+        f'wickery simulate "E[ddIIH[0,0,1,1;0,1,2,3]]" {NETWORK} --width 64',
+    ),
+    Job(
+        "simulate Var[H], width 1,024, 200 networks",
+        f'wickery simulate "Var[H[0,0;0,1]]" {NETWORK} --width 1024 --networks 200',
+    ),
     Job("critical relu", "wickery critical relu"),
     Job("critical gelu", "wickery critical gelu"),
-    Job("evaluate against simulate, every named tensor", 'python "$BENCHMARKS/sampling.py"', show_output=True),
+    Job(
+        "evaluate against simulate, every named tensor", 'python "$BENCHMARKS/sampling.py"', show_output=True
+    ),
 ]
 
 INPUTS = [[1.2, 0.4, -0.6], [-0.9, 0.2, 0.8]]

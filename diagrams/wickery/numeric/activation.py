@@ -238,7 +238,7 @@ def _without_overflow(piece: sympy.Expr) -> sympy.Expr:
     )
     return piece.replace(
         lambda node: node.is_Pow and node.exp.is_negative and exponent(node.base) is not None,
-        lambda node: sigmoid(-exponent(node.base)) ** -node.exp,
+        lambda node: sigmoid(-(node.base - 1).exp) ** -node.exp,
     )
 
 

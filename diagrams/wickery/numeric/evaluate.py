@@ -121,7 +121,7 @@ def _ratios(network: Network) -> list[Fraction]:
 
 
 def _listed(series: Array) -> list[Any]:
-    return list(series) if series.ndim > 1 else series.tolist()  # type: ignore[no-any-return]
+    return list(series) if series.ndim > 1 else series.tolist()
 
 
 def _solved(asked: list[Asked], network: Network, exact: bool) -> Solution:

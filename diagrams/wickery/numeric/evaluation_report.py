@@ -16,6 +16,7 @@ from wickery.notation.parser import parse
 from wickery.notation.spelling import spell_latex
 from wickery.notation.syntax import Name, flat
 from wickery.numeric.contributions import Contributions, ntk_contributions
+from wickery.numeric.formula import Floats
 from wickery.plot import Panel, Plot, Series
 
 if TYPE_CHECKING:
@@ -158,10 +159,11 @@ def against_depth(result: Evaluation) -> Plot:
             "This holds symbols, so it cannot be plotted.", fix="Give each a number."
         ) from None
     question = f"${spell_latex(parse(result.question), 'mathtext')}$"
-    curves: list[tuple[int, ...]] = []
-    for at in np.ndindex(values.shape[2:]):  # entries that a symmetry makes equal are drawn once
-        if not any(np.allclose(values[:, :, *at], values[:, :, *old], rtol=1e-9, atol=0) for old in curves):
-            curves.append(at)
+    entries = values.reshape(*values.shape[:2], -1).T  # [entry, power, layer]
+    curves: dict[tuple[int, ...], Floats] = {}
+    for at, entry in zip(np.ndindex(values.shape[2:]), entries):  # equal entries are drawn once
+        if not any(np.allclose(entry, old, rtol=1e-9, atol=0) for old in curves.values()):
+            curves[at] = entry
         if len(curves) > MAX_CURVES:
             raise WickeryError(
                 f"This has more than {MAX_CURVES} distinct entries, which are too many for one plot.",
@@ -171,8 +173,8 @@ def against_depth(result: Evaluation) -> Plot:
     panels = []
     for k in shown:
         series = tuple(
-            Series(", ".join(f"${a}={row}$" for a, row in zip(result.indices, at)), layers, values[:, k, *at])
-            for at in curves
+            Series(", ".join(f"${a}={row}$" for a, row in zip(result.indices, at)), layers, entry[k].tolist())
+            for at, entry in curves.items()
         )
         power, sizes = result.powers[k], values[:, k][values[:, k].reshape(len(layers), -1).any(axis=1)]
         spread = sizes.size and sizes.min() > 0 and sizes.max() > 1000 * sizes.min()

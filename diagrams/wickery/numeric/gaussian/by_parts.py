@@ -24,12 +24,12 @@ WIDE = 10.0  # in the activation's scale, the least deviation of a sample when a
 def wide_rows(sigma: Activation, kernel: Floats, rows: Rows) -> Array:
     """Which rows are wide in every direction, and far from singular."""
     least = (WIDE * max(sigma.scale, *(abs(float(kink)) for kink in (0, *sigma.kinks)))) ** 2
-    wide = (kernel.diagonal() > least)[rows].all(axis=1)
+    wide: Array = kernel.diagonal()[rows].min(axis=1) > least
     if rows.shape[1] > 1 and wide.any():
         blocks = kernel[rows[wide, :, None], rows[wide, None, :]]
         spectrum = np.linalg.eigvalsh(blocks)
         wide[wide] = spectrum[:, 0] > np.maximum(least, 1e-8 * spectrum[:, -1])
-    return wide  # type: ignore[no-any-return]
+    return wide
 
 
 def average(

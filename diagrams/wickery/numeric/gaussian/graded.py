@@ -157,7 +157,7 @@ def average(
             "quadrature's reach: it grows or oscillates too fast.",
             fix="Scale the inputs down, or lower --cw.",
         )
-    root = np.linalg.qr(square_root(covariance).T, mode="r").T
+    root = np.linalg.qr(square_root(covariance).T).R.T
     deviations = np.sqrt((root**2).sum(axis=1))
     negligible = SHARP * np.minimum(deviations, where.widths[-1] or np.inf)
     root[:, (np.abs(root) <= negligible[:, None]).all(axis=0)] = 0
@@ -178,7 +178,7 @@ def average(
     def integrate(j: int, means: Floats, weights: Floats, factors: Floats) -> Floats:
         nonlocal points
         if j == count - 1:
-            return (factors * innermost(means[:, 0])[columns[j][1]]) @ weights  # type: ignore[no-any-return]
+            return (factors * innermost(means[:, 0])[columns[j][1]]) @ weights
         level, total = levels[j], np.zeros(len(integrands))
         size = max(1, BATCH // (order * len(level.edges)))
         for start in range(0, len(means), size):

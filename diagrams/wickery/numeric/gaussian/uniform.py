@@ -100,7 +100,7 @@ def _modes(grid: Grid) -> tuple[Floats, Floats, Floats]:
         levels[odd::2], vectors = np.linalg.eigh(direct + sign * mirrored)
         transform[:, odd::2] = np.vstack([sign * vectors[::-1], vectors]) * np.sqrt(weights / 2)[:, None]
     levels[0] = 0
-    return levels, (-1.0) ** np.arange(len(u)), transform
+    return levels, np.resize([1.0, -1.0], len(u)), transform
 
 
 def average(

@@ -118,7 +118,7 @@ def _tensor(tensor: Tensor, power: int) -> Sum:
     if tensor.name == "Kinv":
         return {} if power else _from_below(tensor, 0)
     if plain_name(tensor) == "K":
-        return {} if power else _from_below(Average("E", (((*entries_of(tensor), 1),),)), 0)
+        return {} if power else _from_below(Average("E", (((entries_of(tensor)[0], 1),),)), 0)
     return added((term.coefficient, _product(term.factors, power)) for term in definition(tensor))
 
 

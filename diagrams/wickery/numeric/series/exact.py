@@ -60,8 +60,13 @@ def _tidy(value: sympy.Expr) -> sympy.Expr:
     for term in sympy.Add.make_args(sympy.expand_mul(value, deep=False) if value.is_Mul else value):
         growth = sympy.Mul(*(f for f in sympy.Mul.make_args(term) if f.is_Pow and f.exp.free_symbols))
         groups[growth].append(term / growth)
-    total = sympy.Add(*(growth * sympy.factor(sympy.Add(*terms)) for growth, terms in groups.items()))
-    return total.xreplace({known: sympy.Symbol(known.name) for known in value.free_symbols})
+    plain = {known: sympy.Symbol(known.name) for known in value.free_symbols}
+    parts = []
+    for growth, terms in groups.items():
+        # Factored last, since SymPy multiplies 20*(L - 1) out whenever it rebuilds the product.
+        factored = sympy.factor(sympy.Add(*terms).xreplace(plain))
+        parts.append(factored if growth == 1 else growth.xreplace(plain) * factored)
+    return sympy.Add(*parts)
 
 
 def _series(job: Job, values: Array, run: Run) -> list[Array]:

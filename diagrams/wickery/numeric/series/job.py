@@ -48,7 +48,7 @@ def _samples(pieces: Sequence[Piece], network: Network) -> tuple[Rows, Rows, Sub
     inverse = any(tensor.name == "Kinv" for tensor in tensors)
     apart = inverse or any(map(is_delta, tensors))  # these tell equal inputs apart
     places: dict[bytes | int, int] = {}
-    position, rows = np.zeros(count, dtype=np.intp), []
+    position, rows = np.zeros(count, dtype=np.intp), list[int]()
     for row in range(count) if loose or inverse else named:
         key = row if apart else (network.inputs[row] + 0.0).tobytes()
         if key not in places:

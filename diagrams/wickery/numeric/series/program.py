@@ -50,7 +50,7 @@ class Block:
     first_terms: Rows
 
     def values(self, sources: Array, numbers: Arithmetic, rounding: Rounding | None) -> Array:
-        result = np.empty((len(self.first_terms), self.within.shape[1]), dtype=numbers.dtype)
+        result: Array = np.empty((len(self.first_terms), self.within.shape[1]), dtype=numbers.dtype)
         size = max(1, BATCH // len(self.by_equation))
         for start in range(0, result.shape[1], size):
             factors = sources[self.starts + self.within[self.subsets, start : start + size]]

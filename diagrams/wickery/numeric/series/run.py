@@ -158,7 +158,7 @@ class Run:
                 parts.append(
                     averages(self.network.activation, kernel, rows, integrands, self.numbers).ravel()
                 )
-        sources = np.concatenate(parts, dtype=self.numbers.dtype)
+        sources: Array = np.concatenate(parts, dtype=self.numbers.dtype)
         return np.concatenate(
             [sources[:0], *(block.values(sources, self.numbers, self.rounding) for block in program.blocks)]
         )
