@@ -179,14 +179,16 @@ class Gaussians:
         )
 
     def relabellings(self, question, free):
-        """The permutations of the free indices that leave the question as it is, the identity first."""
+        """The permutations within each list of `free` indices that keep the question, the identity first."""
         symbols = tuple(
             item
             for k, part in enumerate(arguments(question))
             for _, own in products(part, {}, self.ranges)
             for item in self.grouped(f"#{k}:argument", own)
         )
-        every = [tuple(zip(free, order)) for order in permutations(free)]
+        every = [
+            tuple(zip(sum(free, []), sum(orders, ()))) for orders in product(*map(permutations, free))
+        ]
         return [
             dict(names) for names in every if product_form(symbols, names)[0] == product_form(symbols, ())[0]
         ]
@@ -212,12 +214,16 @@ def spelled(item, names):
 @cache
 def product_form(symbols, relabelling):
     """The least spelling over all renamings of the bound indices, and the renamings that give it."""
-    by_range = defaultdict(list)
-    for index in bound_indices(s for _, s in symbols) + sorted({g for g, _ in symbols if is_bound(g)}):
-        by_range[index.partition(":")[2]].append(index)
+    bound = bound_indices(s for _, s in symbols) + sorted({g for g, _ in symbols if is_bound(g)})
+    # An index can only take the place of one with the same range, in the same slots of the same symbols.
+    blank = {index: "#" + index.partition(":")[2] for index in bound} | dict(relabelling)
+    alike = defaultdict(list)
+    for index in bound:
+        alike[blank[index], ordered(spelled(item, blank | {index: "#it"}) for item in symbols)].append(index)
+    classes = [alike[look] for look in sorted(alike)]
     forms = defaultdict(list)
-    for orders in product(*map(permutations, by_range.values())):
-        names = {i: f"{over}{k}" for over, order in zip(by_range, orders) for k, i in enumerate(order)}
+    for orders in product(*map(permutations, classes)):
+        names = {index: f"{blank[index]}{k}" for k, index in enumerate(sum(orders, ()))}
         names.update(relabelling)
         forms[tuple(sorted(spelled(item, names) for item in symbols))].append(names)
     return min(forms), forms[min(forms)]

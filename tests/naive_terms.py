@@ -29,6 +29,16 @@ def layers_in(factor):
     return {layer for part in factor.parts for inside, _ in part for layer in layers_in(inside)}
 
 
+def in_turn(factors, seen):
+    """An order that keeps few sums open at a time. Averages come early, since most derivatives vanish."""
+    waiting, done = sorted(factors, key=lambda item: item[0].name != "<>"), []
+    while waiting:
+        done.append(min(waiting, key=lambda item: len(set(indices_in(item[0])) - seen)))
+        waiting.remove(done[-1])
+        seen = seen | set(indices_in(done[-1][0]))
+    return done
+
+
 class Values:
     """Subclasses give `tensor`, `function`, `kernel` and `choices`."""
 
@@ -48,8 +58,7 @@ class Values:
                     FREE: free.get(index.name),
                     DIRECTION: f"e{index.number}",
                 }[index.kind]
-        # Averages go first, since most of their derivatives vanish.
-        factors = sorted(term.factors, key=lambda item: item[0].name != "<>")
+        factors = in_turn(term.factors, set(known))
         later = [
             {i for factor, _ in factors[k:] for i in indices_in(factor)} for k in range(len(factors) + 1)
         ]

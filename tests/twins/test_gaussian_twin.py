@@ -56,7 +56,7 @@ def test_multiplicities_and_symmetries(family, seed):
 def test_groups_of_relabellings(family, seed):
     question = Writer(seed, family, plain=True).question(6)
     words = set(re.findall(r"\w+", question.text))
-    free = [name for names in FREE.values() for name in names if name in words]
+    free = [[name for name in names if name in words] for names in FREE.values()]
     gaussians = twin(question)
     found = sorted((d.order, d.multiplicity, d.symmetry, d.perms) for d in expand(question, perms=True))
     assert found == gaussians.diagrams(question.text, gaussians.relabellings(question.text, free)), question

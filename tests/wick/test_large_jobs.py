@@ -89,6 +89,14 @@ def test_too_many_to_count_or_to_sum():
         expand("logZ", QUARTIC, 40).total  # noqa: B018
 
 
+def test_a_very_long_trace_is_refused_before_any_work():
+    problem = read("<tr(X^600)>", ["X[i,j] X[k,l] = delta[i,l] delta[j,k]"])
+    with pytest.raises(WickeryError, match="500 that differ"):
+        expand_gaussian(problem).orders  # noqa: B018
+    with pytest.raises(WickeryError, match="This sum has more than"):
+        expand_gaussian(problem).total  # noqa: B018
+
+
 @pytest.mark.parametrize(
     ("question", "diagrams"),
     [("<z[a] z[b] z[c] z[d]>", 3), (f"<{' '.join(f'z[a{k}]' for k in range(14))}>", 135_135)],

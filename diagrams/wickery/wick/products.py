@@ -28,7 +28,7 @@ from wickery.wick.symmetry import (
     whole,
 )
 
-MAX_FIELDS = 2000
+MAX_FIELDS, MAX_PORTS = 2000, 500
 
 
 class Product(NamedTuple):
@@ -163,9 +163,9 @@ def _may_contract(product: Product, rules: Rules) -> bool:
     fields = Counter[tuple[str, str, int]]()
     for field, capacity, _ in (ports := product.ports):
         fields[species(field)] += capacity
-    if fields.total() > MAX_FIELDS:
+    if fields.total() > MAX_FIELDS or len(ports) > MAX_PORTS:
         raise WickeryError(
-            f"A diagram of this would have more than {MAX_FIELDS:,} fields.",
+            f"A diagram of this would have more than {MAX_FIELDS:,} fields, or {MAX_PORTS} that differ.",
             fix="Lower a power or --vertices, or ask for --total.",
         )
     owners = {port.owner for port in ports}

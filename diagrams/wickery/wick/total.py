@@ -27,6 +27,7 @@ from wickery.wick.rules import Rules, line_value, may_pair, species
 
 MAX_LINES = 100_000  # distinct ways of drawing a line, each of which takes a canonical form
 FEW_LINES = 200
+LONG_PRODUCT = 25  # each so many factors make a line cost as much as one more
 MAX_HELD = 1_000_000  # terms in all the products under way
 
 Number = int | Fraction
@@ -152,7 +153,7 @@ class Summation:
         rest = Term(term.coefficient, tuple(item for item in term.factors if item[0] not in marks.values()))
         sums = {index for index in near.indices + far.indices if index.kind == SUMMED}
         for number in self.rules.between.get((species(near), species(far)), ()):
-            self.lines += 1 + len(term.factors) // 25  # a long product costs as much as several
+            self.lines += 1 + len(term.factors) // LONG_PRODUCT
             if self.lines > MAX_LINES:
                 raise _too_large()
             line = line_value(self.rules.types[number], near.indices, far.indices, first_unused(term.factors))
@@ -160,6 +161,10 @@ class Summation:
 
     def _outcomes(self, piece: int, other: int | None, within: bool = False) -> list[Outcome]:
         """Of a line from one field of a piece to the same piece, to another, or to a new vertex."""
+        # Whittling a piece down takes a round of lines at every size, so the cost goes with its cube.
+        fields = sum(self.is_field(factor) for factor, _ in self.pieces[piece].factors)
+        if fields**3 > 12 * LONG_PRODUCT * MAX_LINES:
+            raise _too_large()
         near = self.near_end(piece)
         marked = self.ends(near, FAR) if within else (times(near, far) for far in self.far_ends(other))
         return [self.outcome(t) for t in collect(term for ends in marked for term in self.drawn(ends))]
