@@ -2,10 +2,12 @@
 
 from __future__ import annotations
 
+from dataclasses import replace
 from typing import TYPE_CHECKING, Any
 
 from wickery.expansion import Expansion
 from wickery.options import Options
+from wickery.reading.problem import cautions
 
 if TYPE_CHECKING:
     from wickery.claims.verdict import Verdict
@@ -24,7 +26,9 @@ def expand(expression: str, **options: Any) -> Expansion:
     'V[a,a,b,b]/n'
     """
     chosen = Options(**options)
-    return chosen.expand(chosen.read(expression))
+    problem = chosen.read(expression)
+    expansion = chosen.expand(problem)
+    return replace(expansion, notes=(*expansion.notes, *cautions(problem)))
 
 
 def recursion(name: str, **options: Any) -> Expansion:

@@ -127,3 +127,10 @@ def test_a_refusal_names_the_cause_and_the_place(marked, cause):
 def test_options_and_limits_are_refused_by_name(expression, options, cause):
     with pytest.raises(wk.WickeryError, match=cause):
         wk.expand(expression, **options)
+
+
+def test_an_average_of_constants_alone_says_so():
+    assert "only X. " in wk.expand("<tr(X^2)>").notes[-1]
+    assert "only z_i. " in wk.expand("E[z_i^2]").notes[-1]
+    assert not wk.expand("<Phi[a] z[a]^2>").notes
+    assert not any("random" in note for note in wk.expand("K@(l+1)[a,b]").notes)

@@ -125,6 +125,18 @@ def read(
     return _gaussian(root, gaussians, action)
 
 
+def cautions(problem: Problem) -> tuple[str, ...]:
+    """Any unknown name is a constant, so a mistyped field gives an average of nothing."""
+    factors = [factor for term in problem.polynomial for factor, _ in term.factors]
+    names = sorted({factor.name for factor in factors})
+    if not factors or any(isinstance(factor, Average) for factor in factors):
+        return ()
+    if not any(isinstance(node, Bracket) for node in walk(parse(problem.question))):
+        return ()
+    hint = "A preactivation is z[i,a]" + ("" if problem.network else ", and --gaussian declares other fields")
+    return (f"Nothing that is averaged is random: it holds only {', '.join(names)}. {hint}.",)
+
+
 def read_network(question: str, by_layer: bool = False, depth: int | None = None) -> Problem:
     """As a network's problem, even if it holds only one-neuron averages."""
     return _network(parse(question), by_layer, depth, averaged=False)
