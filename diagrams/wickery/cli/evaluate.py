@@ -9,14 +9,7 @@ from wickery.cli.signatures import Argument, Option
 
 def evaluate(
     expression: Annotated[str, Argument(help='A correlator, such as "Var[H[0,0;0,1]]" or "V[a,b,a,b]".')],
-    depth: given.Depth = None,
-    activation: given.ActivationName = None,
-    inputs: given.Inputs = None,
-    cw: given.Cw = None,
-    cb: given.Cb = None,
-    lambda_w: given.LambdaW = None,
-    lambda_b: given.LambdaB = None,
-    width: given.Width = None,
+    network: given.NetworkOptions,
     order: Annotated[
         int | None, Option(metavar="K", help="Through 1/n^K. Default: the first order that does not vanish.")
     ] = None,
@@ -35,7 +28,6 @@ def evaluate(
     from wickery.numeric.evaluation_report import Report
 
     given.check_plot(output, page_width)
-    network = given.network_from(depth, activation, inputs, cw, cb, lambda_w, lambda_b, width)
     result = series_of(argument(expression), network, order, exact)
     if output:
         result.save(output, page_width)
