@@ -1,5 +1,6 @@
 """The options that describe a network, for every command that takes one, and those of its plot."""
 
+import os
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any, Protocol
 
@@ -9,6 +10,11 @@ from wickery.errors import WickeryError
 
 if TYPE_CHECKING:
     from wickery.numeric.network import Network
+
+# Set before NumPy loads. The matrices are small and sampling has threads of its own, so the threads of the
+# linear algebra gain nothing, and on a busy machine they spend most of the time waiting for each other.
+for _variable in ("OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS"):
+    os.environ.setdefault(_variable, "1")
 
 
 def _option(flag: str, metavar: str, text: str) -> object:
