@@ -186,9 +186,7 @@ class Gaussians:
             for _, own in products(part, {}, self.ranges)
             for item in self.grouped(f"#{k}:argument", own)
         )
-        every = [
-            tuple(zip(sum(free, []), sum(orders, ()))) for orders in product(*map(permutations, free))
-        ]
+        every = [tuple(zip(sum(free, []), sum(orders, ()))) for orders in product(*map(permutations, free))]
         return [
             dict(names) for names in every if product_form(symbols, names)[0] == product_form(symbols, ())[0]
         ]

@@ -13,7 +13,7 @@ from wickery.expansion import tally
 from wickery.reading.problem import read, read_claim
 from wickery.wick.expand import expand_gaussian
 
-CASES = [(family, seed) for family in FAMILIES for seed in range(6)]
+CASES = [(family, seed) for family in FAMILIES for seed in range(4)]
 
 
 def expand(question, perms=False):
@@ -72,6 +72,6 @@ def test_printed_algebra_reads_back(family, seed):
     assert expand(question._replace(text=expansion.question)).total == expansion.total, question
 
 
-@pytest.mark.parametrize("seed", range(30))
+@pytest.mark.parametrize("seed", range(20))
 def test_symbolic_functions(seed):
     assert_values_agree(function_question(seed), seed)

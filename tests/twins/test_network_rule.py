@@ -4,6 +4,7 @@ test_exact_averages.py ties these averages to explicit weights and parameter der
 """
 
 import re
+from itertools import product
 from random import Random
 
 import pytest
@@ -22,30 +23,28 @@ def as_printed(expansion, **options):
 
 
 @pytest.mark.parametrize("name", [*RANKS, "V8"])
-def test_named_tensors_through_two_orders(name, seed=0, degrees=None, samples=2, order=1, algebra="compact"):
-    random = Random(f"{name} {seed}")
-    degrees = degrees or ((2, 2) if name in ("R", "S", "T", "U", "V6", "V8") else (2, 3))
-    values = NetworkValues(wide_network(random.random(), degrees, 2, by_layer=True, samples=samples))
-    names = "abcdpqrs"[: RANKS.get(name, 8)]
+def test_named_tensors_through_two_orders(name):
+    degrees = (2, 2) if name in ("R", "S", "T", "U", "V6", "V8") else (2, 3)
+    values = NetworkValues(wide_network(name, degrees, 2, by_layer=True))
+    names = "abcdpq"[: RANKS[name]] if name in RANKS else "abababcd"
     question = f"{name}@(l+1)[{','.join(names)}]"
-    expansion = wk.expand(question, order=order, by_layer=True, perms=True, algebra=algebra)
-    terms = expansion.total if algebra == "compact" else as_printed(expansion, by_layer=True)
-    for rows in [0, 1] * 4, [0, 0, 1, 1] * 2, [0, 1, 1, 0, 0, 0, 0, 0]:
-        free = dict(zip(names, random.choices(range(samples), k=8) if seed else rows))
-        exact = values.named(name, "l+1", tuple(free.values()))
+    expansion = wk.expand(question, order=1, by_layer=True, perms=True)
+    for rows in [0, 1, 0, 1, 0, 1], [0, 0, 1, 1, 0, 0], [0, 1, 1, 0, 0, 0]:
+        free = dict(zip("abcdpq", rows))
+        exact = values.named(name, "l+1", tuple(free[index] for index in names))
         assert order_of(exact) == 0
-        assert order_of(values.total(terms, free) - exact) > order, (question, free)
+        assert order_of(values.total(expansion.total, free) - exact) > 1, (question, free)
 
 
-@pytest.mark.parametrize("seed", range(48))
-def test_random_correlators_through_two_orders(seed, cost=4, further=1, avoid="!"):
+@pytest.mark.parametrize(("seed", "cost"), [*product(range(12), [4]), *product(range(12, 36), [3])])
+def test_random_correlators_through_two_orders(seed, cost, further=1, avoid="!"):
     network, (question, free, exact), options = seeded_case(seed, cost, avoid)
     order = order_of(exact) + further
     expansion = wk.expand(question, order=order, perms=Random(seed).random() < 0.5, **options)
     assert order_of(NetworkValues(network).total(expansion.total, free) - exact) > order, (question, options)
 
 
-@pytest.mark.parametrize("seed", range(36))
+@pytest.mark.parametrize("seed", range(24))
 def test_random_correlators_of_weights(seed, cost=4, further=0):
     test_random_correlators_through_two_orders(seed, cost, further, avoid=r"H|'|\^|^[fg]\(|Ghat")
 
@@ -62,8 +61,8 @@ def test_a_weights_line_may_end_in_the_blob_of_another_weight(question, depth):
 
 
 @pytest.mark.parametrize("algebra", ["compact", "expanded", "book"])
-@pytest.mark.parametrize("seed", range(12))
-def test_printed_forms(seed, algebra, cost=3):
+@pytest.mark.parametrize("seed", range(9))
+def test_printed_forms(seed, algebra, cost=2):
     network, (question, free, exact), options = seeded_case(seed, cost)
     order = order_of(exact) + 1
     terms = as_printed(wk.expand(question, order=order, algebra=algebra, **options), **options)

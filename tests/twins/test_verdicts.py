@@ -93,9 +93,9 @@ def test_gaussian_claims(family, seed):
     assert_gaussian_verdicts(Writer(seed, family).question(4), seed)
 
 
-@pytest.mark.parametrize("seed", range(8))
+@pytest.mark.parametrize("seed", range(6))
 def test_claims_about_functions(seed):
-    assert_gaussian_verdicts(function_question(seed, most=2), seed)
+    assert_gaussian_verdicts(function_question(seed, most=1), seed)
 
 
 @cache

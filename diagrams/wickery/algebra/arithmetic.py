@@ -27,10 +27,13 @@ def times(*terms: Term) -> Term:
 
 def joined(*terms: Term) -> Term:
     """The product of terms that lie under the same sums, so that equal bound indices are one index."""
-    coefficient = Fraction(1)
+    numerator = denominator = 1  # far quicker than multiplying fractions one by one
+    factors: list[tuple[Factor, int]] = []
     for term in terms:
-        coefficient *= term.coefficient
-    return Term(coefficient, monomial(item for term in terms for item in term.factors))
+        numerator *= term.coefficient.numerator
+        denominator *= term.coefficient.denominator
+        factors += term.factors
+    return Term(Fraction(numerator, denominator), monomial(factors))
 
 
 def merge(terms: Iterable[Term]) -> Polynomial:

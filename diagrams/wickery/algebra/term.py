@@ -118,7 +118,7 @@ def monomial(factors: Iterable[tuple[Factor, int]]) -> Monomial:
     powers: dict[Factor, int] = {}
     for factor, power in factors:
         powers[factor] = powers.get(factor, 0) + power
-    return tuple(sorted(item for item in powers.items() if item[1]))
+    return tuple(sorted([item for item in powers.items() if item[1]]))
 
 
 def product_of(*factors: Factor, coefficient: Fraction | int = 1) -> Term:

@@ -7,7 +7,7 @@ that derivative. Wick's theorem is the same step, with the covariance put back.
 
 from collections.abc import Callable, Iterator
 from fractions import Fraction
-from functools import lru_cache, partial
+from functools import cache, lru_cache, partial
 from itertools import count, product
 from math import inf
 
@@ -74,12 +74,16 @@ def _paired(
 def _apply(pending: Pending, step: Callable[[Average], Step], room: float = inf) -> Pending:
     """The lines that are still to come can take `room` fields."""
     within_limit(len(pending))
+
+    @cache  # many terms differ only outside their cumulant
+    def outcomes(cumulant: Average) -> list[tuple[Term, Average]]:
+        return [(value, after) for value, after in step(cumulant) if _unmatched(after) <= room]
+
     result: Pending = {}
     for (outside, cumulant), coefficient in pending.items():
-        for value, after in step(cumulant):
-            if _unmatched(after) <= room:
-                key = monomial(outside + value.factors), after
-                result[key] = result.get(key, 0) + coefficient * value.coefficient
+        for value, after in outcomes(cumulant):
+            key = monomial(outside + value.factors), after
+            result[key] = result.get(key, 0) + coefficient * value.coefficient
     return result
 
 
