@@ -15,6 +15,7 @@ from wickery.errors import WickeryError, nearest
 from wickery.progress import report
 from wickery_render.blocks import Block, block_of
 from wickery_render.layout import picture, view_for
+from wickery_render.layout.covariances import with_several_terms
 from wickery_render.layout.indices import factors_latex, names_of
 from wickery_render.options import MOST_DIAGRAMS, Options, too_many
 from wickery_render.scene import Box, Disc, Item, Scene, Stroke, polyline
@@ -56,11 +57,13 @@ def with_names(scene: Scene, style: Style) -> Scene:
 
 
 def entries_of(numbered: Sequence[tuple[int, Diagram]], options: Options) -> tuple[Entry, ...]:
-    view = options.view or view_for(diagram.shape for _, diagram in numbered)
+    shapes = [diagram.shape for _, diagram in numbered]
+    named = with_several_terms(shapes)
+    view = options.view or view_for(shapes, named)
     entries = []
     for done, (number, diagram) in enumerate(numbered):
         moves = {name: shift for (of, name), shift in options.moves.items() if of in (None, number)}
-        scene = picture(diagram.shape, options.style, view, moves)
+        scene = picture(diagram.shape, options.style, view, moves, named)
         scene = with_names(scene, options.style) if options.names else scene
         entries.append(Entry(number, diagram, block_of(scene, f"d{number}")))
         report("Laying out", done, len(numbered))

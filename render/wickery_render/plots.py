@@ -24,7 +24,13 @@ WIDEST_PANEL, NARROWEST_PANEL = 300, 140  # points
 MARKERS = "osD^vP"
 DASHES: list[Any] = ["-", (0, (5, 1.5)), (0, (1, 1.2)), (0, (5, 1.5, 1, 1.5)), (0, (2.5, 1.2)), (0, (8, 2))]
 CORNERS: Any = ("upper left", "upper right", "lower right", "lower left", "center right", "center left")
-LEGEND: dict[str, Any] = {"frameon": False, "fontsize": TICK_SIZE, "handlelength": 2.2, "labelspacing": 0.3}
+LEGEND: dict[str, Any] = {
+    "frameon": False,
+    "fontsize": TICK_SIZE,
+    "handlelength": 2.2,
+    "labelspacing": 0.3,
+    "borderaxespad": 0.8,
+}
 
 Keys = dict[str, Any]  # beside each label, the tuple of artists that a legend shows
 

@@ -1,6 +1,7 @@
 """Tables and equations, checked on their blocks: what is written, and that nothing overlaps or overruns."""
 
 import re
+from collections import Counter
 from itertools import combinations
 
 import pytest
@@ -71,10 +72,28 @@ def test_an_equation_has_each_factor_and_its_sign_in_front_of_its_picture():
         ("<z[a]^2 + 3 c>", {}, "=[d1]+3c"),
         ("m K[a,a] E[z[0,b]^2]", {"order": 0}, "=mK_{aa}[d1]+O(1/n)"),
         ("E[z[0,0]^4]", {"unroll": True, "depth": 2, "cw": 2, "cb": 0, "inputs": [[1, 2]]}, "=3[d1]+6[d2]"),
+        ("E[W[i,j] W[k,m]]", {}, r"=\frac{1}{n}[d1]"),
+        ("E[W@1[0,1] z@1[0,a]]", {"depth": 2}, r"=\frac{1}{n_{0}}[d1]"),
+        ("V@(l+1)[a,b,c,d]", {"by_layer": True}, r"=[d1]+\frac{n_{\ell}}{4n_{\ell{-}1}}[d2]+O(1/n)"),
     ],
 )
 def test_what_a_picture_holds_is_not_written_again_and_nothing_else_is_lost(question, options, right_side):
     assert read_out(wk.expand(question, **options), form="diagrams").endswith(right_side)
+
+
+@pytest.mark.parametrize("view", [None, "contraction", "graph", "flow"])
+def test_a_line_names_its_term_only_if_its_covariance_has_several(view):
+    def named(covariance):
+        """For each diagram, how many of its lines are A and how many delta, by its algebra and its picture."""
+        expansion = wk.expand("<sum[i](x[i]^2)^2>", gaussian=f"x[i] x[j] = {covariance}")
+        scenes = [part.scene for part in composed(expansion, view=view).whole().parts if part.name]
+        for diagram, scene in zip(expansion, scenes, strict=True):
+            labels = [item.latex for item in scene.items if isinstance(item, Label)]
+            powers = Counter(factor.name for factor, power in diagram.terms[0].factors for _ in range(power))
+            yield (powers["A"], powers["s"]), (labels.count("A"), labels.count(r"\delta"))
+
+    assert all(algebra == drawn for algebra, drawn in named("A[(i,j)] + s delta[i,j]"))
+    assert [drawn for _, drawn in named("A[(i,j)]")] == [(0, 0)] * 2
 
 
 @pytest.mark.parametrize("question", ["c[q] d[p]", "d[p] c[q]", "-c[q] e[p]", "2 a[p] c[q]"])

@@ -14,6 +14,7 @@ import wickery as wk
 from wickery_render import entries
 from wickery_render.geometry import bounds
 from wickery_render.layout import VIEWS, picture, view_for
+from wickery_render.layout.covariances import with_several_terms
 from wickery_render.layout.indices import has_matrices
 from wickery_render.layout.layers import is_unrolled
 from wickery_render.scene import Box, Disc, Label, Scene, Stroke, polyline
@@ -43,9 +44,11 @@ def marks(shape, view, scene):
 
 def assert_clean(diagrams, view=None, style=Style()):  # noqa: B008
     shapes = [diagram.shape for diagram in diagrams]
-    view = view or view_for(shapes)
+    named = with_several_terms(shapes)
+    view = view or view_for(shapes, named)
     found = {
-        number: marks(shape, view, picture(shape, style, view)) for number, shape in enumerate(shapes, 1)
+        number: marks(shape, view, picture(shape, style, view, named=named))
+        for number, shape in enumerate(shapes, 1)
     }
     assert found and not any(found.values()), {number: each for number, each in found.items() if each}
 
@@ -96,6 +99,8 @@ def test_recursions_at_the_next_order(name, order):
         ("<sum[i](z[i,a]^2)^6>", {}),
         ("<tr((X X^T)^4)>", {"gaussian": RECTANGULAR}),
         ("<tr(X^4)>", {"gaussian": SYMMETRIC}),
+        ("<tr(X^4)>", {"gaussian": HERMITIAN + " + A[(i,l)] A[(j,k)]"}),
+        ("<x[i] x[j] sum[k](x[k]^2)^2>", {"gaussian": "x[i] x[j] = delta[i,j] + u[i] u[j] - 1/n"}),
         ("<X[i,j] X[k,l]>", {"gaussian": HERMITIAN, "action": "tr(X^4)/4", "vertices": 2}),
         ("E[z[0,a]^4]", {"unroll": True, "depth": 3, "cb": 0}),
         ("E[z[i,a] z[j,b]]", {"unroll": True, "depth": 2, "activation": "z^2 + z"}),
@@ -171,8 +176,8 @@ DRAWING_PYTHON = re.compile(r"(?s)wk\.(expand|recursion|update).*\.(save|draw)\(
 def test_the_gallery(page, monkeypatch):
     found = []
 
-    def proofread(shape, style, view, moves):
-        scene = picture(shape, style, view, moves)
+    def proofread(shape, style, view, *rest):
+        scene = picture(shape, style, view, *rest)
         found.append(marks(shape, view, scene))
         return scene
 

@@ -10,6 +10,7 @@ from collections.abc import Iterable, Mapping
 
 from wickery.diagram import Shape
 from wickery_render.layout.contraction import draw_contraction
+from wickery_render.layout.covariances import Covariances, line_names
 from wickery_render.layout.gaussian import draw_graph
 from wickery_render.layout.indices import closed_loops, has_matrices, summed_in
 from wickery_render.layout.layers import draw_layers, is_unrolled
@@ -23,9 +24,9 @@ from wickery_render.style import Style
 VIEWS = ("contraction", "graph", "flow")
 
 
-def view_for(shapes: Iterable[Shape]) -> str:
+def view_for(shapes: Iterable[Shape], named: Covariances = ()) -> str:
     """The plainest view that shows what tells the Gaussian diagrams of a sum apart."""
-    view = "contraction"
+    view = "graph" if named else "contraction"
     for shape in shapes:
         if shape.family != "gaussian" or has_matrices(shape) or is_unrolled(shape) or closed_loops(shape):
             return "flow"
@@ -34,9 +35,19 @@ def view_for(shapes: Iterable[Shape]) -> str:
     return view
 
 
-def picture(shape: Shape, style: Style, view: str | None = None, moves: Mapping[str, Point] = {}) -> Scene:
-    """`moves` shifts named coordinates, and may hold names of other diagrams. Only Gaussian shapes have views."""
+def picture(
+    shape: Shape,
+    style: Style,
+    view: str | None = None,
+    moves: Mapping[str, Point] = {},
+    named: Covariances = (),
+) -> Scene:
+    """`moves` shifts named coordinates, and may hold names of other diagrams. Only Gaussian shapes have views.
+
+    The lines of the `named` covariances say which term they stand for.
+    """
     sketch, view = Sketch(style, moves), view or view_for([shape])
+    terms = line_names(shape, named, style)
     if not shape.nodes:
         sketch.text(0, "1", style.font_size)
     elif shape.family == "network":
@@ -44,11 +55,11 @@ def picture(shape: Shape, style: Style, view: str | None = None, moves: Mapping[
     elif shape.family == "tree":
         draw_tree(sketch, shape)
     elif view == "contraction":
-        draw_contraction(sketch, shape)
+        draw_contraction(sketch, shape, terms)
     elif view == "flow" and is_unrolled(shape):
         draw_layers(sketch, shape)
     elif view == "flow" and has_matrices(shape):
-        draw_matrices(sketch, shape)
+        draw_matrices(sketch, shape, terms)
     else:
-        draw_graph(sketch, shape, with_loops=view == "flow")
+        draw_graph(sketch, shape, terms, with_loops=view == "flow")
     return sketch.scene()

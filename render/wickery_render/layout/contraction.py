@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from itertools import groupby
 
 from wickery.algebra.presentation import Names
@@ -13,13 +13,14 @@ from wickery_render.glyphs import AXIS
 from wickery_render.layout.arcs import Arc
 from wickery_render.layout.chains import pieces_of, transposed
 from wickery_render.layout.indices import factors_latex, has_matrices, names_of, tensor_of
+from wickery_render.layout.labels import beside
 from wickery_render.layout.sketch import Sketch
 from wickery_render.layout.tracks import bracket, tracks
 from wickery_render.style import Style
 from wickery_render.typeset import measure
 
 
-def draw_contraction(sketch: Sketch, shape: Shape) -> None:
+def draw_contraction(sketch: Sketch, shape: Shape, terms: Mapping[int, str]) -> None:
     style, names = sketch.style, names_of(shape)
     size, x = style.font_size, 0.0
     for latex in _sums(names, style):
@@ -42,13 +43,16 @@ def draw_contraction(sketch: Sketch, shape: Shape) -> None:
             feet |= {end: at + 0.55 * letter + k * step for k, end in enumerate(ends)}
 
     base, rise = height - AXIS * size + style.clearance, 0.36 * size
+    headroom = (style.label_size + style.clearance) * bool(terms)  # for a name above each bracket
     spans = [(feet[k, 0].real, feet[k, 1].real) for k in range(len(shape.lines))]
     crossed = {k for piece in pieces_of(shape) for k in transposed(*piece)} if has_matrices(shape) else ()
     # The higher bracket passes over, so that a gap falls in a long level line and not in a short upright.
     for level, k in sorted(zip(tracks(spans), range(len(spans))), reverse=True):
         name, (start, end) = f"line{k + 1}", (feet[k, side] + 1j * base for side in (0, 1))
-        top = sketch.pin(name, complex(sum(spans[k]) / 2, base + level * rise))
+        top = sketch.pin(name, complex(sum(spans[k]) / 2, base + level * (rise + headroom) - headroom))
         sketch.wire(bracket(start, end, top.imag, 0), "bracket", *(f"f{v + 1}" for v in shape.lines[k].ends))
+        ridge = Arc(complex(start.real, top.imag), complex(end.real, top.imag))
+        sketch.note(terms.get(k, ""), beside([(ridge,)]), name)
         for arm in (1 + 1j, 1 - 1j, -1 + 1j, -1 - 1j) if k in crossed else ():
             sketch.wire((Arc(top, top + 0.13 * size * arm),), "bracket", name, name)
 

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 
 from wickery.diagram import Shape
 from wickery.notation.symbols import range_latex
@@ -27,7 +27,7 @@ from wickery_render.typeset import measure
 PREFIXES = {"leg": "leg", "dot": "v", "hub": "v", "box": "v", "constant": "c", "blob": "b"}
 
 
-def draw_graph(sketch: Sketch, shape: Shape, with_loops: bool) -> None:
+def draw_graph(sketch: Sketch, shape: Shape, terms: Mapping[int, str], with_loops: bool) -> None:
     style = sketch.style
     sites, joins = site_graph(shape)
     legs = _legs(sites)
@@ -35,7 +35,7 @@ def draw_graph(sketch: Sketch, shape: Shape, with_loops: bool) -> None:
     names = numbered(["leg" if site in legs else PREFIXES[site.kind] for site in sites])
     words = wording(shape, sites, joins, style)
     poles = _poles(sites, legs, joins)
-    graph = _graph(sites, joins, poles, words, style)
+    graph = _graph(sites, joins, poles, words, style.unit * (1.5 if terms else 1), style)
     placed = pinned(sketch, graph, arrange(graph, [sites.index(site) for site in poles]), names)
 
     for join, edge, route in zip(joins, graph.edges, placed.routes):
@@ -53,6 +53,8 @@ def draw_graph(sketch: Sketch, shape: Shape, with_loops: bool) -> None:
             sketch.disc(name, radius, "blob" if site.kind == "blob" else "dot")
         sketch.note(words.beside.get(site, ""), placed.perches(vertex, radius), name)
     for join, edge, route in zip(joins, graph.edges, placed.routes):
+        if join.line in terms:
+            sketch.note(terms[join.line], beside([_outside_left(route)]), names[edge.u])
         first, second = (words.marks.get((join, side)) for side in (0, 1))
         if first:
             sketch.note(first, near_start(route, graph.radii[edge.u]), names[edge.u])
@@ -61,8 +63,14 @@ def draw_graph(sketch: Sketch, shape: Shape, with_loops: bool) -> None:
 
 
 def _graph(
-    sites: Sequence[Site], joins: Sequence[Join], poles: Sequence[Site], words: Wording, style: Style
+    sites: Sequence[Site],
+    joins: Sequence[Join],
+    poles: Sequence[Site],
+    words: Wording,
+    plain: float,
+    style: Style,
 ) -> Graph:
+    """`plain` is the length of a plain line."""
     number = {site: k for k, site in enumerate(sites)}
     lines = [_line_from(pole, joins) for pole in poles]
     through = {site for line in lines if line and line[-1] in poles for site in line}
@@ -74,15 +82,21 @@ def _graph(
         length = 0.36 if short and legs < 2 else (0.55, 0.62, 1)[legs]
         length = max(length, 0.7 * any((join, side) in words.marks for side in (0, 1)))
         rank = LIGHT if join.link else THROUGH if u in through else SOLID
-        edges.append(Edge(number[u], number[v], length * style.unit, rank))
+        edges.append(Edge(number[u], number[v], length * plain, rank))
     flags = {
         number[site]: measure(text, style.label_size).width / 2 + 1
         for site, text in words.beside.items()
         if text
     }
-    unit = style.unit * (1.5 if words.marks else 1)
+    unit = max(plain, 1.5 * style.unit * bool(words.marks))
     radii = tuple(_radius(site, words.inside.get(site, ""), style) for site in sites)
     return Graph(radii, tuple(edges), Room(0.5 * unit, 0.2 * unit, 0.27 * unit), flags)
+
+
+def _outside_left(route: Route) -> Route:
+    """The way along it that has the outside of its bend on the left, or else the upper side."""
+    turn = sum(arc.bend for arc in route) or (route[-1].end - route[0].start).real
+    return route if turn >= 0 else backwards(route)
 
 
 def _legs(sites: Sequence[Site]) -> list[Site]:

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from collections.abc import Mapping
+
 from wickery.diagram import Shape
 from wickery.notation.symbols import range_latex
 from wickery_render.layout.arcs import length
@@ -14,14 +16,14 @@ from wickery_render.layout.row import draw_row
 from wickery_render.layout.sketch import Sketch
 
 
-def draw_matrices(sketch: Sketch, shape: Shape) -> None:
+def draw_matrices(sketch: Sketch, shape: Shape, terms: Mapping[int, str]) -> None:
     rims: Rims = {}
     left = 0.0
     for chains, lines in pieces_of(shape):
         if len(chains) == 1 and chains[0].closed:
-            right, drawn = draw_ring(sketch, shape, chains[0], lines, left)
+            right, drawn = draw_ring(sketch, shape, chains[0], lines, terms, left)
         else:
-            right, drawn = draw_row(sketch, shape, untangled(chains, lines), lines, left)
+            right, drawn = draw_row(sketch, shape, untangled(chains, lines), lines, terms, left)
         left, rims = right + 0.4 * sketch.style.unit, rims | drawn
     for loop in closed_loops(shape):
         routes = sorted((rims[index] for index in loop), key=lambda route: round(length(route)))

@@ -16,6 +16,7 @@ from wickery_render.layout.indices import (
     symbol_of,
     tensor_of,
 )
+from wickery_render.layout.labels import beside
 from wickery_render.layout.sketch import Sketch
 from wickery_render.style import Style
 
@@ -54,11 +55,15 @@ def draw_ribbons(
     shape: Shape,
     spines: Mapping[int, Route],
     lines: Ribbons,
+    terms: Mapping[int, str],
     across: Mapping[Slot, float],
 ) -> None:
     """The strands along each spine, which twist if they must. `across` has the offsets of the slots."""
     for number in sorted(spines, key=lambda number: round(length(spines[number]))):
         spine, (u, v) = spines[number], shape.lines[number].ends
+        if number in terms and any(pen != "strand" for *_, pen in lines[number]):  # solid ones are deltas
+            edges = [offset(spine, side * WIDTH * sketch.style.spacing / 2) for side in (1, -1)]
+            sketch.note(terms[number], beside([edges[0], backwards(edges[1])]), foot_name(u))
         whole = length(spine)
         middle, half = whole / 2, min(1.3 * sketch.style.spacing, whole / 4)
         if any(a.node == b.node or abs(across[a] + across[b]) > 1e-6 for a, b, _ in lines[number]):

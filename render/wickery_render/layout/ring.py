@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from cmath import rect
+from collections.abc import Mapping
 from itertools import pairwise
 from math import pi
 
@@ -22,7 +23,9 @@ from wickery_render.layout.ribbons import (
 from wickery_render.layout.sketch import Sketch, box_size
 
 
-def draw_ring(sketch: Sketch, shape: Shape, chain: Chain, lines: Ribbons, left: float) -> tuple[float, Rims]:
+def draw_ring(
+    sketch: Sketch, shape: Shape, chain: Chain, lines: Ribbons, terms: Mapping[int, str], left: float
+) -> tuple[float, Rims]:
     """Clockwise. Each ribbon is an arc that meets the ring at right angles. Gives its right edge."""
     style, links, count = sketch.style, chain.links, len(chain.links)
     names, boxes, across = (
@@ -39,7 +42,7 @@ def draw_ring(sketch: Sketch, shape: Shape, chain: Chain, lines: Ribbons, left: 
 
     ends = {number: shape.lines[number].ends for number in lines}
     spines = {k: joining(feet[u], -outward[u], feet[v], outward[v]) for k, (u, v) in ends.items()}
-    draw_ribbons(sketch, shape, spines, lines, across)
+    draw_ribbons(sketch, shape, spines, lines, terms, across)
 
     def end_of(slot: Slot) -> complex:
         return feet[slot.node] - 1j * outward[slot.node] * across[slot] * (slot.node not in boxes)

@@ -45,7 +45,7 @@ class Row(NamedTuple):
 
 
 def draw_row(
-    sketch: Sketch, shape: Shape, links: Sequence[Link], lines: Ribbons, left: float
+    sketch: Sketch, shape: Shape, links: Sequence[Link], lines: Ribbons, terms: Mapping[int, str], left: float
 ) -> tuple[float, Rims]:
     """Gives its right edge."""
     style = sketch.style
@@ -85,7 +85,7 @@ def draw_row(
         spines[number] = bracket(
             feet[u] + 1j * row.turn, feet[v] + 1j * row.turn, top.imag, 0.25 * style.unit
         )
-    draw_ribbons(sketch, shape, spines, lines, across)
+    draw_ribbons(sketch, shape, spines, lines, terms, across)
     rims = {
         i: _draw_sum(sketch, row, slots, y - depths[i] if i in depths else None) for i, slots in met.items()
     }

@@ -28,6 +28,7 @@ class Join(NamedTuple):
     ends: tuple[Site, Site]
     ports: tuple[Node | None, Node | None]  # at each end, for a line
     link: tuple[Index, ...] = ()
+    line: int = -1  # its number in the shape, for a covariance
 
 
 def is_constant(node: Node) -> bool:
@@ -82,9 +83,9 @@ def site_graph(shape: Shape) -> tuple[list[Site], list[Join]]:
             kind = "blob" if node.kind == "blob" else "constant" if is_constant(node) else "box"
             home = sites[number] = Site(kind, node)
         homes.append(home)
-    for line in shape.lines:
+    for number, line in enumerate(shape.lines):
         u, v = line.ends
-        joins.append(Join((homes[u], homes[v]), (shape.nodes[u], shape.nodes[v])))
+        joins.append(Join((homes[u], homes[v]), (shape.nodes[u], shape.nodes[v]), line=number))
 
     holders: dict[Index, dict[Site, None]] = {}
     for node, home in zip(shape.nodes, homes):
