@@ -5,7 +5,6 @@ from wickery.algebra.term import Polynomial, Term, tensors_of
 from wickery.network.counting import LIMIT, budget, counted
 from wickery.network.layer import FULLY_CONNECTED, Rule
 from wickery.network.legs import Question, averaged, leg_level, question_of
-from wickery.network.skeletons import lowest_order
 
 
 def _question(term: Term) -> Question:
@@ -24,8 +23,3 @@ def step(term: Term, order: int, rule: Rule = FULLY_CONNECTED, limit: int = LIMI
     return collect(
         part for found in counted(_question(term), order, rule, tick=budget(limit))[0] for part in found.terms
     )
-
-
-def starts_at(term: Term) -> int:
-    """No diagram of the term has a lower order."""
-    return lowest_order(_question(term))
