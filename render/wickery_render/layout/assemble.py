@@ -70,11 +70,9 @@ def _place(
 
     openings = dict.fromkeys(points, 1.0)
     branches, inner = [], []
-    for vertex, children in block.children.items():
+    for vertex in block.children:
         if vertex in form.outward:
-            openings[vertex], headings = around(
-                block, children, pose.turned(form.outward[vertex]), room.width
-            )
+            openings[vertex], headings = around(graph, block, vertex, pose.turned(form.outward[vertex]))
             branches += [(child, vertex, towards, openings[vertex]) for child, towards in headings]
         else:
             inner.append(vertex)

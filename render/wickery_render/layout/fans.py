@@ -13,12 +13,13 @@ from wickery_render.layout.graph import Graph
 from wickery_render.layout.planar import symmetric_order
 
 PARTING = radians(28), radians(38)  # between two branches at a vertex, of single lines and of double ones
+LARGEST_TANGENT = 13.5  # in radii of the node: a larger circle would run along a line that it touches there
 
 
-def _opening(span: float, row: Sequence[bool], width: float) -> float:
+def _opening(span: float, row: Sequence[bool], width: float, may_touch: bool = True) -> float:
     """The share of a half turn that round things may take. The first and last of the row are half in it."""
     wanted = pi * (sum(row) - (row[0] + row[-1]) / 2)
-    if not width and abs(wanted - span) < 1e-6 and all(row[1:-1]) and any(row):
+    if may_touch and not width and abs(wanted - span) < 1e-6 and all(row[1:-1]) and any(row):
         return 1  # circles that touch each other or a line
     return min(1, (span - min(span / 2, PARTING[bool(width)] * (len(row) - 1))) / wanted) if wanted else 1
 
@@ -35,9 +36,10 @@ def _heaviest_inside(children: Sequence[Block]) -> list[Block]:
 
 
 def around(
-    block: Block, children: Sequence[Block], outward: complex, width: float
+    graph: Graph, block: Block, vertex: int, outward: complex
 ) -> tuple[float, list[tuple[Block, complex]]]:
     """Headings for the branches at a vertex of a block's rim. The line from leg to leg goes straight on."""
+    children, width = block.children[vertex], graph.room.width
     if len(children) == 1 and not (block.round and children[0].round and width):
         return 1, [(children[0], outward)]
     onward = [child for child in children if child.exit is not None]
@@ -51,7 +53,9 @@ def around(
         fans = [(2 * pi, -1, _heaviest_inside(children))]
     last = (onward or [block])[0]
     rows = [[block.round, *(child.round for child in fan), last.round] for _, _, fan in fans]
-    opening = min(_opening(span, row, width) for (span, _, _), row in zip(fans, rows))
+    largest = max(each.form.radius * each.growth for each in (block, *children))
+    small = largest < LARGEST_TANGENT * graph.radii[vertex]
+    opening = min(_opening(span, row, width, small) for (span, _, _), row in zip(fans, rows))
     headings = [(child, outward) for child in onward]
     for (span, way, fan), row in zip(fans, rows):
         headings += [

@@ -106,7 +106,7 @@ def _top_layer(shape: Shape) -> str:
 def _inscription(node: Node, top: str | None, style: Style) -> list[str]:
     """A vertex holds its tensors' names, in rows, and a blob its layer unless `top` is None."""
     if node.kind == "vertex":
-        listed = [symbol_latex(factor.name, symbols=style.symbols) for factor, _ in node.factors]
+        listed = [symbol_latex(factor.name, symbols=style.symbols) for factor, _ in sorted(node.factors)]
         size = (len(listed) + 1) // 2 if len(listed) < 7 else 3
         return ["{,}".join(listed[k : k + size]) for k in range(0, len(listed), size or 1)]
     return [layer_latex(above(top, -node.layer) or "l")] if node.kind == "blob" and top is not None else []
