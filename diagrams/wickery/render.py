@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+import gc
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from itertools import islice
 from os import PathLike, fspath
 from pathlib import Path
@@ -46,6 +48,18 @@ def check_figures(paths: Sequence[Target], **options: Any) -> Options:
     return chosen
 
 
+@contextmanager
+def _rare_collections() -> Iterator[None]:
+    """A sheet is a heap of tuples that all stay alive. Searching it for garbage took a quarter of the time."""
+    before = gc.get_threshold()
+    gc.set_threshold(before[0] and max(before[0], 100_000))
+    try:
+        yield
+    finally:
+        gc.set_threshold(*before)
+
+
+@_rare_collections()
 def save_all(subject: Expansion | Diagram, paths: Sequence[Target], **options: Any) -> list[Path]:
     """Lay out once, and write each of the figures, or none if one is refused. Gives the files written."""
     chosen = check_figures(paths, **options)

@@ -25,7 +25,8 @@ def pdf(pages: Sequence[Block], style: Style, title: str = "") -> bytes:
 
     @cache  # matplotlib's own draw_markers would store a glyph anew for every page
     def stored(glyph: Glyph) -> bytes:
-        name = file.markerObject(outline(glyph), IdentityTransform(), True, False, 0, "round", "round")
+        # The line width only pads its box. A viewer clips to that, and could lose a fraction's thin rule.
+        name = file.markerObject(outline(glyph), IdentityTransform(), True, False, 0.4, "round", "round")
         return bytes(name.pdfRepr())
 
     for page in pages:

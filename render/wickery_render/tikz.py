@@ -141,7 +141,7 @@ def fragment(sheet: Sheet, style: Style, page_height: float, title: str = "") ->
             "\\par\n"
             + between_rows.join(f"\\noindent{tikzpicture(row, style.gap)}\n" for row in rows)
             + r"\par"
-        )
+        ).replace(r"\nointerlineskip", r"\nobreak\nointerlineskip", 1)  # or a page could end with the title
     used = {item.pen: isinstance(item, Label) for part in whole.parts for item in part.scene.items}
     pens = [pen_style(name, pen, used[name]) for name, pen in style.pens.items() if name in used]
     comment = " ".join(title.encode("ascii", "backslashreplace").decode().split())[:500]

@@ -1,3 +1,4 @@
+import gc
 import os
 import re
 import subprocess
@@ -83,9 +84,9 @@ def test_two_runs_give_the_same_bytes_whatever_the_clock_the_hashes_and_the_sett
 
 def test_the_users_settings_are_left_alone(tmp_path):
     with matplotlib.rc_context({"font.size": 23, "svg.hashsalt": "mine"}):
-        before = dict(matplotlib.rcParams)
+        before = dict(matplotlib.rcParams), gc.get_threshold()
         wk.expand(MOMENT).save(tmp_path / "a.svg")
-        assert dict(matplotlib.rcParams) == before
+        assert (dict(matplotlib.rcParams), gc.get_threshold()) == before
 
 
 def test_a_long_pdf_runs_to_several_pages_and_has_no_font(tmp_path):
@@ -96,6 +97,14 @@ def test_a_long_pdf_runs_to_several_pages_and_has_no_font(tmp_path):
     assert all(w == pytest.approx(width, abs=0.1) and h <= 250 + 2 * MARGIN for w, h in pages)
     assert sum(h for _, h in pages) > height  # nothing is lost, and the head is repeated
     assert not re.search(rb"/Type3|/BaseFont", (tmp_path / "paged.pdf").read_bytes())
+
+
+def test_the_box_that_a_viewer_clips_a_thin_rule_to_is_wider_than_a_pixel(tmp_path):
+    subject("quartic").save(tmp_path / "a.pdf")
+    boxes = np.array(
+        [box.split() for box in re.findall(rb"(?s)/BBox \[(.*?)\]", (tmp_path / "a.pdf").read_bytes())], float
+    )
+    assert (boxes[:, 2:] - boxes[:, :2]).min() > 2
 
 
 def test_an_id_means_the_same_outline_in_every_svg(tmp_path):

@@ -74,6 +74,12 @@ def test_a_long_table_breaks_across_the_pages_of_a_paper(tmp_path):
     assert int(re.search(r"\((\d+) pages", log)[1]) >= 2 and "Overfull" not in log
 
 
+def test_a_page_does_not_end_with_the_title_of_a_table(tmp_path):
+    subject("quartic").save(tmp_path / "long.tex", page_width=345)
+    pdflatex(tmp_path, r"\pagestyle{empty}\noindent\rule{1pt}{525pt} \input{long}")
+    assert pages(tmp_path / "paper.pdf")[0].shape[1] < 5
+
+
 def test_a_coordinate_takes_its_lines_along_and_a_style_is_set_from_the_paper(tmp_path):
     subject("quartic").diagrams[1].save(tmp_path / "plain.tex")
     text = (tmp_path / "plain.tex").read_text()
