@@ -98,3 +98,8 @@ def test_an_index_that_was_meant_to_be_summed_gets_a_hint():
 def test_what_it_cannot_judge_is_refused(question, claim, options, cause):
     with pytest.raises(wk.WickeryError, match=cause):
         wk.check(question, claim, **options)
+
+
+def test_a_wrong_factor_in_a_question_with_no_free_sample():
+    (difference,) = wk.check("Cov[z[0,0]^2, z[1,0]^2]", "2 V[0,0,0,0]/n").differences
+    assert (difference.claimed, difference.actual) == (2, 1)

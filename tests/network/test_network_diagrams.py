@@ -167,3 +167,19 @@ def test_json_and_sympy_spell_the_same_sum(algebra):
     names = {str(atom.func): atom.func for atom in wanted.atoms(sympy.Function)}
     names |= {symbol.name: symbol for symbol in wanted.atoms(sympy.Symbol)}
     assert sympy.sympify(as_json(expansion)["total"], locals=names) == wanted
+
+
+def test_a_hopeless_order_is_refused_long_before_the_budget_is_spent(monkeypatch):
+    spent = []
+    monkeypatch.setattr("wickery.network.counting.report", lambda _, done: spent.append(done))
+    with pytest.raises(wk.WickeryError, match="more than the work allowed"):
+        wk.recursion("V", order=30)
+    assert len(spent) < 20
+
+
+def test_a_polynomial_runs_out_of_diagrams_however_high_the_order():
+    assert wk.expand("E[z[0,a]^30]", order=30).orders[-1][:2] == (15, 1)
+
+
+def test_a_chain_across_many_layers_takes_little_search():
+    assert len(wk.expand("Cov[z@1[0,a]^2, z@200[0,a]^2]", limit=200).diagrams) == 1

@@ -89,3 +89,9 @@ def test_a_picture_shows_a_direction_as_a_weight_with_one_more_index():
 def test_refusals(question, depth, network, cause):
     with pytest.raises(WickeryError, match=cause):
         list(unrolled(question, depth, **network))
+
+
+def test_a_bias_alone_on_its_neuron():
+    question = "Cov[b[0] + sigma[1,a], b[0] + sigma[1,a]]"
+    biases = unrolled(question, 1, activation="1 + z").to_sympy() - unrolled("Var[z[1,a]]", 1).to_sympy()
+    assert str(sympy.expand(biases)) == "Cb"

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from fractions import Fraction
+from math import prod
 from typing import NamedTuple
 
 from wickery.algebra.arithmetic import scale
@@ -10,7 +11,7 @@ from wickery.algebra.term import Polynomial
 from wickery.errors import WickeryError
 from wickery.network.layer import Rule
 from wickery.network.legs import Question
-from wickery.network.skeletons import search
+from wickery.network.skeletons import is_endless, lowest_order, search
 from wickery.network.symmetry import Skeleton, Symmetry, independent, labelled, parallel_lines, symmetry_of
 from wickery.network.values import tagged_terms, value_of
 from wickery.progress import report
@@ -18,6 +19,8 @@ from wickery.progress import report
 LIMIT = 10_000  # diagrams, roughly: see `budget`
 _WORK_A_DIAGRAM = 40  # in tries of a company of ends
 _WORK_A_TERM = 10
+_FAR, _WORK_TO_FORESEE = 5, 2000  # orders past the first, and the work that shows a trend
+_MARGIN = 2  # by which a forecast must pass the budget
 
 
 class Counted(NamedTuple):
@@ -49,6 +52,27 @@ def budget(limit: int) -> Callable[[int], None]:
     return tick
 
 
+def _look_ahead(question: Question, symmetry: Symmetry, order: int, tick: Callable[[int], None]) -> None:
+    """Refuse a hopeless search early. Growth is taken to keep slowing as fast as at first, which errs low."""
+    work: list[int] = []
+
+    def noted(more: int) -> None:
+        work[-1] += more
+        tick(more)
+
+    for lower in range(lowest_order(question), order - 1):
+        work.append(0)
+        search(question, symmetry, lower, noted)
+        if len(work) > 2 and work[-1] > _WORK_TO_FORESEE:
+            *_, first, second, third = work
+            growth = third / second - 1
+            slowing = min(1, growth / (second / first - 1)) if second > first else 0
+            expected = third * prod(1 + growth * slowing**k for k in range(1, order - lower + 1))
+            tick(int(expected / _MARGIN))
+            tick(-int(expected / _MARGIN))  # it was only shown to the budget
+            return
+
+
 def counted(
     question: Question,
     order: int,
@@ -59,6 +83,8 @@ def counted(
     """Also tells whether a higher order could add nothing."""
     pinned, own = independent(range(len(question.legs))), symmetry_of(question)
     loose = symmetry_of(question, relabellings.loose, relabellings.frame) if relabellings.loose else own
+    if order > lowest_order(question) + _FAR and is_endless(question):
+        _look_ahead(question, loose, order, tick)
     skeletons, exhaustive = search(question, loose, order, tick)
     found = []
     for skeleton, starts in skeletons:

@@ -42,6 +42,14 @@ def _degree(leg: Leg) -> int | None:
     return None if smooth else sum(power for _, power in leg.factors)
 
 
+def is_endless(question: Question) -> bool:
+    """Whether some blob takes any number of lines, so that every order has graphs."""
+    return any(
+        _degree(leg) is None and leg.level >= question.floor and not question.rests_on_inputs(leg.level)
+        for leg in question.legs
+    )
+
+
 def _start(question: Question) -> _Partial:
     legs = question.legs
     # Polynomials come first, since they are what makes a diagram vanish.
@@ -64,8 +72,19 @@ def _least_order(question: Question, partial: _Partial) -> int:
     joins = len(set(partial.pieces)) - len(set(question.averages))
     named = sum(leg.neuron is not None for leg in legs)
     weights = sum(leg.kind == "weight" and not question.rests_on_inputs(leg.level + 1) for leg in legs)
+    entries += named == 1 and _waits_alone(question, partial)
     to_come = max((entries + 1) // 2, joins - max(named - 1, 0)) + (weights + 1) // 2
     return partial.order + to_come - _free_sums(question, partial.ties)
+
+
+def _waits_alone(question: Question, partial: _Partial) -> bool:
+    """Whether the last named neuron is all that is loose of a piece. Joining it then costs as one more end."""
+    (argument,) = (end.argument for end in partial.loose if end.leg >= 0 and question.legs[end.leg].neuron)
+    average, piece = question.averages[argument], partial.pieces[argument]
+    others = [
+        partial.pieces[end.argument] for end in partial.loose if question.averages[end.argument] == average
+    ]
+    return others.count(piece) == 1 < len(others)
 
 
 def _free_sums(question: Question, ties: frozenset[frozenset[Index]]) -> int:

@@ -108,11 +108,12 @@ def _with_lines(
         neuron = summed(unused, next((i.name for i in neurons if i.kind == SUMMED or i.pending), "n"))
         ties = [delta(neuron, own)._replace(name=TIE) for own in neurons]
     fields = [(f, k) for some in (part, *others) for f, k in some if isinstance(f, Tensor)]
-    sample, *several = {index for tensor in tensors_of(((blob, 1),)) for index in tensor.indices[1:]}
+    own_samples = {index for tensor in tensors_of(((blob, 1),)) for index in tensor.indices[1:]}
+    several = len(own_samples) > 1
     for lines in range(spare + sum(-k if f.name == SOURCE else k for f, k in fields) + 1):
         # On a blob of one sample, all lines end on that one, and equal sources are quick to contract.
-        samples = tuple(summed(unused + 1 + number * bool(several), "N") for number in range(lines))
-        only = [delta(sample, samples[0])._replace(name=TIE)] if lines and not several else []
+        samples = tuple(summed(unused + 1 + number * several, "N") for number in range(lines))
+        only = [delta(own, samples[0])._replace(name=TIE) for own in own_samples if lines and not several]
         ends = tuple(zip(samples)) if blob.parts[1:] or not lines else (samples,)
         sources = tuple((Tensor(SOURCE, (neuron, end)), 1) for end in samples)
         constant = product_of(
