@@ -103,3 +103,23 @@ def test_what_it_cannot_judge_is_refused(question, claim, options, cause):
 def test_a_wrong_factor_in_a_question_with_no_free_sample():
     (difference,) = wk.check("Cov[z[0,0]^2, z[1,0]^2]", "2 V[0,0,0,0]/n").differences
     assert (difference.claimed, difference.actual) == (2, 1)
+
+
+@pytest.mark.parametrize("name", ["K", "G1", "Theta"])
+def test_a_tensor_beside_itself_one_layer_up(name):
+    above = wk.recursion(name).algebra
+    assert wk.check(f"{name}[a,b] {name}@(l+1)[a,b]", f"{name}[a,b] ({above})")
+
+
+def test_an_answer_above_the_depth_reads_back():
+    question = "Cov[z@(l+1)[0,a]^2, sigma@(l+1)[1,b]]"
+    assert "@4" in (answer := wk.expand(question, depth=3).algebra)
+    assert wk.check(question, answer, depth=3)
+
+
+@pytest.mark.parametrize("name", ["factor", "blob", "frame", "block"])
+def test_a_constant_may_have_a_name_that_the_engines_use(name):
+    question = "<{0}[a,b] f(z[i,a]) f(z[j,b])> + {0}[b,a] <f(z[j,b]) f(z[i,a])>"
+    expected = wk.expand(question.format("c"), perms=True).algebra.replace("c[", f"{name}[")
+    assert wk.check(question.format(name), expected)
+    assert len(wk.expand(question.format(name), perms=True).diagrams) == 2

@@ -81,7 +81,7 @@ def relabellings_of(question: Polynomial) -> Relabellings:
     loose = free_indices(question)
     if len(loose) < 2:
         return NO_RELABELLING
-    frame = _as_factor("frame", question if len(question) == 1 else collect(question), _FRAME)
+    frame = _as_factor("#frame", question if len(question) == 1 else collect(question), _FRAME)
     graph = graph_of(frame, loose)
     index_at = {node: index for index, node in graph.indices.items() if index in loose}
     moves = [
@@ -97,7 +97,7 @@ def relabellings_of(question: Polynomial) -> Relabellings:
 def block_relabellings(blocks: Blocks) -> Relabellings:
     """All permutations of the blocks, each moved as a whole."""
     swaps = tuple(dict(zip(first + second, second + first)) for first, second in zip(blocks, blocks[1:]))
-    frame = monomial((Tensor("block", block, layer="frame"), 1) for block in blocks)
+    frame = monomial((Tensor("#block", block), 1) for block in blocks)
     return Relabellings(frozenset(i for block in blocks for i in block), swaps, factorial(len(blocks)), frame)
 
 
@@ -121,7 +121,7 @@ def orbit(polynomial: Polynomial, relabellings: Relabellings) -> list[Polynomial
 
 def orbit_size(term: Term, relabellings: Relabellings) -> int:
     """len(orbit(...)), without building it."""
-    factors = _as_factor("sum", (term,), _BESIDE) if tied(term.factors) else term.factors
+    factors = _as_factor("#sum", (term,), _BESIDE) if tied(term.factors) else term.factors
     return relabellings.size // stabiliser_size(factors + relabellings.frame, relabellings.loose)
 
 

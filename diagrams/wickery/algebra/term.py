@@ -74,6 +74,7 @@ class Average(NamedTuple):
     """The joint cumulant of `parts`, which for one part is its mean.
 
     The name is "<>" for a Gaussian or one-neuron average, and "E" for one over a network's parameters.
+    An engine's own names must be ones that no tensor can have, since factors are sorted by name.
     Each of `lines` is a tuple of samples, and differentiates by their z inside one moment of the cumulant.
     A lone moment keeps all its derivatives in one line: <diff[p,q,r,s](…)>.
     """

@@ -6,7 +6,7 @@ from wickery.algebra.layers import above, level
 from wickery.algebra.term import Average, Index, Monomial, Tensor, Term, monomial
 
 # Beside "E", the engine knows two averages of one entry: its limit, and its mean less that limit.
-LIMIT, SHIFT = "K", "G1"
+LIMIT, SHIFT = "limit of", "shift of"
 
 
 class Leg(NamedTuple):

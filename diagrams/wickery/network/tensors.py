@@ -72,9 +72,8 @@ def entries_of(tensor: Tensor) -> list[Tensor]:
 def opened(tensor: Tensor) -> Term:
     """A named tensor as the average that the engine expands."""
     entries, plain = entries_of(tensor), plain_name(tensor)
-    average = Average(
-        plain if plain in (LIMIT, SHIFT) else "E", tuple(sorted(((ghat, 1),) for ghat in entries))
-    )
+    name = {"K": LIMIT, "G1": SHIFT}.get(plain, "E")
+    average = Average(name, tuple(sorted(((ghat, 1),) for ghat in entries)))
     if plain in ("K", "G"):
         return product_of(average)
     return joined(product_of(average), _widths(len(entries), tensor.layer, 1))

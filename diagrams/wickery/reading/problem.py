@@ -167,7 +167,7 @@ def with_scalars(problem: Problem, formulas: Sequence[str]) -> Problem:
 def read_claim(text: str, problem: Problem) -> Problem:
     """An expression that may use only the names of `problem`."""
     root = parse(text)
-    setting = problem.setting
+    setting = problem.setting._replace(claim=True)
     scalars = {"n", "N", *(name for name, signature in setting.names.items() if not signature.ranges)}
     node = without_traces(root, scalars)
     for part in walk(node) if not setting.network else ():

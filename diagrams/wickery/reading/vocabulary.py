@@ -47,6 +47,7 @@ class Setting(NamedTuple):
     names: Mapping[str, Signature] = {}
     free: Mapping[str, str] = {}  # the range of each free index, in the order they were typed
     numbered: bool = False  # whether its layers are numbers
+    claim: bool = False  # an answer gives l+1 its number, which lies past the depth
 
     def forms(self, name: str) -> list[str]:
         """The slots that a reserved name may have. Other names have none."""
@@ -81,7 +82,7 @@ class Setting(NamedTuple):
                 place,
                 "The inputs are x[i,a], of n@0 components.",
             )
-        if self.depth is not None and number > self.depth and not relative:
+        if self.depth is not None and number > self.depth and not (relative or self.claim):
             raise WickeryError(f"There is no layer {number} in a network of depth {self.depth}.", place)
         if not self.numbered and number:
             raise WickeryError(

@@ -36,7 +36,7 @@ from wickery.errors import WickeryError
 MAX_STEPS = 20_000
 SOURCE = "source of z"  # no user can type this name
 # Inside an average, one neuron's functions and the blobs wait as Averages with these names.
-FACTOR, BLOB = "factor", "blob"
+FACTOR, BLOB = "waiting factor", "waiting blob"
 # Deltas wait under this name. Carrying them out would favour one free index, and spoil --perms.
 TIE = "waiting delta"
 
