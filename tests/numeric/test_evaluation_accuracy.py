@@ -1,5 +1,8 @@
 """Floats on degenerate and large inputs and at kinks, and what is refused."""
 
+import math
+
+import mpmath
 import numpy as np
 import pytest
 
@@ -76,6 +79,26 @@ def test_a_zero_input_sees_only_the_biases():
 def test_a_value_that_is_lost_in_rounding_is_a_zero_with_its_bound():
     result = wk.evaluate("E[(z[0,0] - z[0,1])^2]", TANH.replace(depth=100, cw=1, cb=0.5))
     assert result.series == [0] and "is below" in result.notes[0]
+
+
+def test_an_underflow_is_a_zero_with_its_bound():
+    result = wk.evaluate("V[0,0,0,0]", RELU.replace(inputs=[[1e-100]]))
+    assert result.series == [0] and "below 1e-300" in result.notes[0]
+
+
+@pytest.mark.parametrize("kink", [3, 8, 12])
+def test_an_activation_that_lives_in_the_tail(kink):
+    network = wk.Network(2, f"relu(z - {kink})", [[1]], cw=1, cb=0)
+    square = mpmath.npdf(kink) * mpmath.quad(
+        lambda u: u**2 * mpmath.exp(-kink * u - u**2 / 2), [0, mpmath.inf]
+    )
+    assert last("K[0,0]", network) == pytest.approx(float(square), rel=1e-6, abs=0)
+
+
+def test_a_high_power_does_not_lose_its_tail():
+    """For z > 0 the activation is z, and the other side adds less than 1/2."""
+    network = wk.Network(1, "elu", [[1]])
+    assert last("E[sigma[0,0]^36]", network) == pytest.approx(math.prod(range(1, 36, 2)) / 2, rel=1e-6)
 
 
 def test_long_floats_resolve_what_cancels():

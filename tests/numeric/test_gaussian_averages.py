@@ -10,7 +10,7 @@ import sympy
 from wickery.errors import WickeryError
 from wickery.numeric.activation import activation
 from wickery.numeric.arithmetic import EXACT, long_floats
-from wickery.numeric.gaussian import Profile, averages, one_sample
+from wickery.numeric.gaussian import Profile, averages, graded, one_sample
 
 SIGMA, SLOPE = Profile((0,)), Profile((1,))
 X = np.random.default_rng(1).normal(size=(4, 5)) / 2.2
@@ -27,6 +27,11 @@ GENERIC = X @ X.T
 
 def average(name, kernel, *profiles, numbers=None):
     return averages(activation(name), kernel, np.arange(len(profiles))[None], [profiles], numbers)[0, 0]
+
+
+def by_panels(name, kernel, *integrands):
+    count = len(integrands[0])
+    return graded.average(activation(name), np.zeros(count), kernel[:count, :count], integrands, effort=1)
 
 
 @pytest.mark.parametrize("case", INPUTS)
@@ -91,8 +96,27 @@ def test_relu_has_the_arc_cosine_forms(case):
 def test_the_closed_forms_for_a_kink_match_graded_panels(case):
     kernel = INPUTS[case] @ INPUTS[case].T
     for profiles in [(SIGMA,) * 4, (SLOPE, Profile((0, 0)), SIGMA), (SLOPE, SLOPE, SIGMA, SIGMA)]:
-        expected = average("min(relu(z), 50)", kernel, *profiles)
+        expected = by_panels("min(relu(z), 50)", kernel, profiles)[0]
         assert average("relu", kernel, *profiles) == pytest.approx(expected, abs=1e-9)
+
+
+@pytest.mark.parametrize(
+    ("name", "case", "scale"),
+    [
+        ("hard_tanh", "generic", 1),
+        ("hard_tanh", "dependent", 30),
+        ("relu(z + 1)^2 + abs(z - 1/2)", "dependent", 1),
+    ],
+)
+def test_orthants_match_graded_panels(name, case, scale):
+    kernel = scale * INPUTS[case] @ INPUTS[case].T
+    for integrands in [
+        [(SIGMA,) * 4, (SLOPE, SIGMA, SLOPE, SIGMA), (SLOPE,) * 4],
+        [(SLOPE, Profile((0, 0)), SIGMA), (Profile((0,), z_power=1), SIGMA, SIGMA)],
+        [(SIGMA, SIGMA), (SLOPE, SLOPE)],
+    ]:
+        found = [average(name, kernel, *profiles) for profiles in integrands]
+        assert found == pytest.approx(by_panels(name, kernel, *integrands), rel=1e-9, abs=1e-12)
 
 
 @pytest.mark.parametrize("name", ["leaky_relu(0.2)", "hard_tanh", "elu", "relu(z - 1/2)"])

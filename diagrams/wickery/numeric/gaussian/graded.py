@@ -9,7 +9,7 @@ from __future__ import annotations
 import math
 from collections.abc import Callable, Iterator
 from functools import cache, lru_cache
-from itertools import combinations, product
+from itertools import combinations, pairwise, product
 from typing import NamedTuple
 
 import numpy as np
@@ -21,11 +21,10 @@ from wickery.numeric.formula import Floats
 from wickery.numeric.gaussian.profile import Integrand, Profile, distinct, values
 from wickery.numeric.gaussian.uniform import square_root
 
-RADIUS = 9.0  # in standard deviations
 PANEL = 1.5
 RATIO = 2.5  # of the lengths of neighbouring panels near a bend
 SHARP = 1e-7  # narrower than this, a bend is a kink, and one edge at it is enough
-BATCH = 2**16
+BATCH = 2**15
 MAX_POINTS = 10**8
 
 
@@ -54,7 +53,7 @@ def bends(sigma: Activation) -> Bends | None:
 
 
 @cache
-def _legendre(order: int) -> tuple[Floats, Floats]:
+def legendre(order: int) -> tuple[Floats, Floats]:
     nodes, weights = np.polynomial.legendre.leggauss(order)
     return (nodes + 1) / 2, weights / 2
 
@@ -69,16 +68,17 @@ class _Level(NamedTuple):
     """One unit Gaussian. Given the means of the later samples, its edges are `means @ slopes + edges`."""
 
     column: Floats
+    radius: float  # in standard deviations
     slopes: Floats
     edges: Floats
 
 
-def _level(root: Floats, where: Bends) -> _Level:
+def _level(root: Floats, where: Bends, radius: float) -> _Level:
     """The level of the first column of a triangular root."""
-    uniform = np.arange(-RADIUS, RADIUS + PANEL / 2, PANEL)
+    uniform = np.arange(-radius, radius + PANEL / 2, PANEL)
     ladders = [(np.zeros((len(root), len(uniform))), uniform)]
     ladders += [ladder for width in where.widths for ladder in _ladders(root, where.places, width)]
-    return _Level(root[:, 0], *map(np.hstack, zip(*ladders)))
+    return _Level(root[:, 0], radius, *map(np.hstack, zip(*ladders)))
 
 
 def _ladders(root: Floats, bent: tuple[float, ...], bend: float) -> Iterator[tuple[Floats, Floats]]:
@@ -105,10 +105,10 @@ def _ladders(root: Floats, bent: tuple[float, ...], bend: float) -> Iterator[tup
 
 def _rule(level: _Level, means: Floats, order: int) -> tuple[Rows, Floats, Floats]:
     """For each row of means its nodes and weights, in one flat list with the row that each belongs to."""
-    edges = np.sort(np.clip(means @ level.slopes + level.edges, -RADIUS, RADIUS), axis=1)
+    edges = np.sort(np.clip(means @ level.slopes + level.edges, -level.radius, level.radius), axis=1)
     lengths = np.diff(edges, axis=1)
     row, panel = np.nonzero(lengths > 1e-15)
-    nodes, weights = _legendre(order)
+    nodes, weights = legendre(order)
     length = lengths[row, panel, None]
     u = edges[row, panel, None] + length * nodes
     density = np.exp(-(u**2) / 2) / math.sqrt(2 * math.pi)
@@ -116,14 +116,13 @@ def _rule(level: _Level, means: Floats, order: int) -> tuple[Rows, Floats, Float
 
 
 def _smoothed(
-    sigma: Activation, profiles: tuple[Profile, ...], deviation: float, where: Bends, order: int
+    sigma: Activation, profiles: tuple[Profile, ...], level: _Level, order: int
 ) -> Callable[[Floats], Floats]:
     """The last sample's averages, as functions of its mean."""
-    level = _level(np.array([[deviation]]), where)
 
     def function(means: Floats) -> Floats:
         row, u, weights = _rule(level, means[:, None], order)
-        terms = values(sigma, profiles, means[row] + deviation * u) * weights
+        terms = values(sigma, profiles, means[row] + level.column * u) * weights
         return np.add.reduceat(terms, np.flatnonzero(np.diff(row, prepend=-1)), axis=1)
 
     return function
@@ -138,7 +137,7 @@ def _tabulated(
     ladder = _ladder(width / 2, 2 * (reach + max(map(abs, where.places))), 1.6)
     edges = np.unique(np.clip([*np.add.outer(where.places, ladder).ravel(), -reach, reach], -reach, reach))
     edges = edges[np.diff(edges, prepend=-np.inf) > 1e-6 * min(width, reach)]
-    nodes, lengths = _legendre(order + 3)[0], np.diff(edges)
+    nodes, lengths = legendre(order + 3)[0], np.diff(edges)
     table = function((edges[:-1] + np.outer(nodes, lengths)).ravel()).T.reshape(len(nodes), -1)
     coefficients = np.linalg.solve(np.vander(nodes), table).reshape(len(nodes), len(lengths), -1)
     scales = lengths ** np.arange(len(nodes))[::-1, None]
@@ -161,7 +160,10 @@ def average(
     deviations = np.sqrt((root**2).sum(axis=1))
     negligible = SHARP * np.minimum(deviations, where.widths[-1] or np.inf)
     root[:, (np.abs(root) <= negligible[:, None]).all(axis=0)] = 0
-    levels = [_level(root[j:, j:], where) for j in range(count - 1)]
+    # A power of z moves the weight outwards. Runs of different effort must not lose the same tail.
+    power = max(sum(p.orders.count(0) * (sigma.degree or 1) + p.z_power for p in each) for each in integrands)
+    radius = PANEL * (4 + effort + max(1, int(math.sqrt(power) / PANEL)))
+    levels = [_level(root[j:, j:], where, radius) for j in range(count)]
     columns = [distinct([integrand[j] for integrand in integrands]) for j in range(count)]
 
     def last(means: Floats) -> Floats:
@@ -169,17 +171,23 @@ def average(
 
     innermost: Callable[[Floats], Floats] = last
     if spread := abs(root[-1, -1]):
-        innermost = _smoothed(sigma, columns[-1][0], spread, where, order)
+        innermost = _smoothed(sigma, columns[-1][0], levels[-1], order)
         if count > 2:
-            reach = abs(mean[-1]) + 2 * RADIUS * deviations[-1]
+            reach = abs(mean[-1]) + 2 * radius * deviations[-1]
             innermost = _tabulated(innermost, math.hypot(spread, where.widths[0]), reach, where, order)
-    points = 0
+    points, lightest = 0, 4e-5 * math.exp(-(radius**2) / 2)
+    # From each sample on, the distinct products: each is one of that sample's profiles times a later product.
+    products, places = dict[int, Rows](), np.array(columns[-1][1])
+    for j in reversed(range(count - 1)):
+        products[j], places = np.unique([columns[j][1], places], axis=1, return_inverse=True)
 
-    def integrate(j: int, means: Floats, weights: Floats, factors: Floats) -> Floats:
+    def integrate(j: int, means: Floats, weights: Floats) -> Floats:
+        """The averages of the products from sample j on, given each row of means."""
         nonlocal points
         if j == count - 1:
-            return (factors * innermost(means[:, 0])[columns[j][1]]) @ weights
-        level, total = levels[j], np.zeros(len(integrands))
+            return innermost(means[:, 0])
+        level, (heads, tails) = levels[j], products[j]
+        total = np.zeros((len(means), len(heads)))
         size = max(1, BATCH // (order * len(level.edges)))
         for start in range(0, len(means), size):
             part = means[start : start + size]
@@ -187,9 +195,8 @@ def average(
                 row, u, more = _rule(level, part, order)
             else:
                 row, u, more = np.arange(len(part)), np.zeros(len(part)), np.ones(len(part))
-            more = more * weights[start + row]
-            kept = more > 1e-22
-            row, z = row[kept], part[row[kept]] + np.outer(u[kept], level.column)
+            kept = more * weights[start + row] > lightest
+            row, more, z = start + row[kept], more[kept], part[row[kept]] + np.outer(u[kept], level.column)
             if (points := points + len(row)) > MAX_POINTS:
                 raise WickeryError(
                     f"An average of {sigma} over {count} nearly dependent samples needs more than "
@@ -197,8 +204,10 @@ def average(
                     fix="Name fewer distinct samples.",
                 )
             if len(row):
-                own = values(sigma, columns[j][0], z[:, 0])[columns[j][1]]
-                total += integrate(j + 1, z[:, 1:], more[kept], factors[:, start + row] * own)
-        return total
+                own = values(sigma, columns[j][0], z[:, 0]) * more
+                later = integrate(j + 1, z[:, 1:], more * weights[row])
+                for first, end in pairwise([*np.flatnonzero(np.diff(row, prepend=-1)).tolist(), len(row)]):
+                    total[row[first]] = (own[:, first:end] @ later[:, first:end].T)[heads, tails]
+        return total.T
 
-    return integrate(0, mean[None, :], np.ones(1), np.ones((len(integrands), 1)))
+    return np.take(integrate(0, mean[None, :], np.ones(1)), places)

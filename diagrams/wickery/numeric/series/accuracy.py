@@ -21,7 +21,7 @@ from wickery.numeric.series.run import Run, overflow, plan
 TOLERANCE = 1e-6
 MARGIN = 8  # the runs must agree this much better than that
 ZERO = 1e-12  # of the largest number on the way, below which a value that is all error counts as zero
-TINY, HUGE = 1e-300, 1e100
+TINY, SMALL, HUGE = 1e-300, 1e-50, 1e100
 MAX_LONG = 1_000_000  # products that are worth doing in long floats
 
 
@@ -54,7 +54,10 @@ def _outcome(job: Job, programs: Sequence[Program], numbers: Arithmetic, shaken:
         and smallest > TINY
     ):
         raise overflow("The answer")
-    return Outcome(arrays, float(largest), bool(smallest < TINY))
+    # A product of small numbers may have become zero in one step, and then it was never seen to be small.
+    inputs = np.abs(job.network.inputs[job.rows]).max(axis=1)
+    lost = inputs[inputs > 0].min(initial=smallest) < SMALL and not all(array.all() for array in arrays)
+    return Outcome(arrays, float(largest), bool(smallest < TINY or lost))
 
 
 def _compared(result: Outcome, check: Outcome) -> tuple[list[Array], float, float]:
@@ -106,7 +109,8 @@ def in_floats(job: Job, check: bool = True) -> Solution:
             fix="Avoid zero and parallel inputs, let Cb be positive, or use a smooth activation.",
         )
     raise WickeryError(
-        f"This cannot be evaluated to {TOLERANCE:g}: two independent runs differ by {worst / MARGIN:.0e} of it.",
+        f"This cannot be evaluated to {TOLERANCE:g}: two independent runs differ by {worst / MARGIN:.0e} of it, "
+        f"and they must agree to {TOLERANCE / MARGIN:.0e}.",
         fix="Its terms nearly cancel, as they do for nearly parallel inputs, or the layers amplify rounding "
         "errors. Lower --order or the depth, or use inputs that are further apart.",
     )
