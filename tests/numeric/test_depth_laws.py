@@ -34,6 +34,12 @@ def test_scale_invariant_closed_forms(activation, slope):
     assert sympy.cancel(sympy.Poly(leading("A", network), L).LC() - cubic) == 0
 
 
+def test_the_shares_of_a_closed_form_count_layers_from_l():
+    shares = wk.evaluate("V[0,0,0,0]", wk.Network("L", "relu", [[1]])).shares
+    assert [sympy.expand(share.series[0]) for share in shares] == [20, 20 * L - 40]
+    assert shares[0].diagram.algebra == "CW^2 <sigma@(l-1)[0]^2; sigma@(l-1)[0]^2>"
+
+
 def test_tanh_tends_to_its_limits():
     """The corrections fall as log(l)/l."""
     depth = 2000

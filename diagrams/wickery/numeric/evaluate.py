@@ -75,10 +75,14 @@ class Evaluation:
     @cached_property
     def shares(self) -> tuple[Share, ...]:
         """One for each diagram that `expand` gives through the same order. They add up to `series`."""
-        diagrams = expand_network(self.problem, self.order, limit=MAX_SHARES).diagrams
+        try:
+            diagrams = expand_network(self.problem, self.order, limit=MAX_SHARES).diagrams
+        except WickeryError as error:  # the engine's fix is meant for expand
+            raise WickeryError(error.cause, fix="Leave out --shares. The series needs no listing.") from None
         samples = asking.free_samples(self.problem)
         solution = _solved([Asked(d.terms, samples, self.powers) for d in diagrams], self.network, self.exact)
-        return tuple(Share(d, _listed(series[0])) for d, series in zip(diagrams, solution.series))
+        shown = map(asking.with_top_layer_l, diagrams) if isinstance(self.network.depth, str) else diagrams
+        return tuple(Share(d, _listed(series[0])) for d, series in zip(shown, solution.series))
 
     @cached_property
     def layers(self) -> dict[int, list[Any]]:

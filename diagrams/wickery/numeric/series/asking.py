@@ -3,10 +3,23 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Sequence
+from dataclasses import replace
+from functools import partial
 from typing import NamedTuple
 
 from wickery.algebra.layers import HYPERPARAMETERS, above, is_parameter, level, parameter, relayered
-from wickery.algebra.term import SUMMED, Index, Polynomial, Tensor, Term, free, indices_of, tensors_of
+from wickery.algebra.term import (
+    SUMMED,
+    Index,
+    Monomial,
+    Polynomial,
+    Tensor,
+    Term,
+    free,
+    indices_of,
+    tensors_of,
+)
+from wickery.diagram import Diagram, Shape
 from wickery.errors import WickeryError, nearest
 from wickery.network.expand import expand_network
 from wickery.numeric.network import MAX_DEPTH, Network
@@ -55,7 +68,7 @@ def _layers(polynomials: Iterable[Polynomial]) -> set[int]:
     return {level(t.layer) - below for t in tensors for below in range(1 + (t.name == "W"))}
 
 
-def _requests(asked: Sequence[Asked], network: Network, stage: int | None = None) -> list[Request]:
+def _counted_from(stage: int | None, factors: Monomial) -> Monomial:
     """With a `stage`, the layers that move with l are counted from it."""
 
     def label(tensor: Tensor) -> str:
@@ -64,10 +77,29 @@ def _requests(asked: Sequence[Asked], network: Network, stage: int | None = None
         layer = above("", level(tensor.layer) - stage)
         return parameter(tensor.name, layer).layer if is_parameter(tensor) else layer
 
+    return relayered(factors, label)
+
+
+def with_top_layer_l(diagram: Diagram) -> Diagram:
+    """A diagram of a question that was read at ANY_DEPTH, as its reader knows it."""
+    moved = partial(_counted_from, ANY_DEPTH)
+
+    def term(old: Term) -> Term:
+        return Term(old.coefficient, moved(old.factors), old.copies)
+
+    def shape() -> Shape:
+        old = diagram.shape
+        nodes = tuple(node._replace(factors=moved(node.factors)) for node in old.nodes)
+        return old._replace(nodes=nodes, front=old.front and term(old.front))
+
+    return replace(diagram, build_shape=shape, build_terms=lambda: tuple(map(term, diagram.terms)))
+
+
+def _requests(asked: Sequence[Asked], network: Network, stage: int | None = None) -> list[Request]:
     return [
         Request(
             [
-                piece._replace(factors=relayered(piece.factors, label))
+                piece._replace(factors=_counted_from(stage, piece.factors))
                 for piece in pieces_of(polynomial, samples, network.width(0))
             ],
             len(samples),

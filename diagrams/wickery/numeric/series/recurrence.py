@@ -5,7 +5,8 @@ from __future__ import annotations
 import math
 from collections import defaultdict
 from collections.abc import Iterable, Mapping
-from functools import reduce
+from functools import lru_cache, reduce
+from typing import Any
 
 import sympy
 
@@ -18,7 +19,17 @@ ONE = sympy.S.One
 
 
 def simplified(value: sympy.Expr) -> sympy.Expr:
-    return value if value.is_Rational else sympy.cancel(value)
+    if value.is_Rational:
+        return value
+    try:  # far faster than cancel, which multiplies all the denominators out first
+        return _field(frozenset(value.free_symbols))(value).as_expr()
+    except ValueError:  # it holds a root, pi or an exponential
+        return sympy.cancel(value)
+
+
+@lru_cache(maxsize=256)
+def _field(symbols: frozenset[sympy.Symbol]) -> Any:
+    return sympy.field(sorted(symbols, key=sympy.default_sort_key), sympy.QQ)[0]
 
 
 def _collected(terms: Iterable[tuple[sympy.Expr, int, sympy.Expr]]) -> Law:
