@@ -120,6 +120,14 @@ def test_no_steps_leave_the_prior():
     assert predicted.variance[0, 0] == pytest.approx([prior["K"][0, 0], prior["G1"][0, 0]])
 
 
+def test_a_far_test_input_is_predicted_and_spoils_no_other():
+    """Without biases, a ReLU network's output is proportional to its input."""
+    network, near = DEEP.replace(activation="relu", cb=0), np.array(DEEP_TEST)
+    alone, both = (wk.predict(network, TARGETS, x, method="bayes") for x in (near, [*1e7 * near, *near]))
+    assert both.mean == pytest.approx(np.vstack([1e7 * alone.mean, alone.mean]))
+    assert both.variance == pytest.approx(np.vstack([1e14 * alone.variance, alone.variance]))
+
+
 def test_test_inputs_do_not_affect_each_other():
     test = np.random.default_rng(0).normal(size=(5, 2))
     together, alone = (wk.predict(SHALLOW, TARGETS, rows, method="bayes") for rows in (test, test[3:4]))

@@ -1,7 +1,7 @@
 """How many digits of a prediction are right. Inverse kernels magnify the errors of the tensors."""
 
-import math
 from collections.abc import Callable, Mapping
+from functools import reduce
 
 import numpy as np
 
@@ -9,11 +9,25 @@ from wickery.errors import WickeryError
 from wickery.learning.shares import Moments
 from wickery.numeric.formula import Floats
 
-TENSOR_ERROR = 3e-13  # of an entry, against its tensor's largest: what quadrature aims at, with a margin
+TENSOR_ERROR = 3e-13  # of an entry, against the largest like it: what quadrature aims at, with a margin
 ROUNDING = 1e-11  # of a result that should vanish
 WORST_ERROR = 1e-4  # of a result, against the largest of its kind
 
 Theory = Callable[[Mapping[str, Floats]], Moments]
+
+
+def _sizes(tensor: Floats, training: int) -> Floats:
+    """For each entry, the largest that holds its test input no more often, and no other test input.
+
+    So a large test input spoils only its own entries. No result uses an entry with two different ones.
+    """
+    samples = np.indices(tensor.shape, dtype=np.int16)
+    last, tests = samples.max(axis=0), (samples >= training).sum(axis=0)
+    used = ((samples < training) | (samples == last)).all(axis=0)
+    largest = np.zeros((len(tensor), tensor.ndim + 1))
+    np.maximum.at(largest, (last[used], tests[used]), np.abs(tensor[used]))
+    largest[:, 0] = largest[:, 0].max()
+    return np.asarray(np.maximum.accumulate(largest, axis=1)[last, tests])
 
 
 def checked(theory: Theory, tensors: Mapping[str, Floats], targets: Floats) -> tuple[Moments, float]:
@@ -23,22 +37,30 @@ def checked(theory: Theory, tensors: Mapping[str, Floats], targets: Floats) -> t
     """
     random = np.random.default_rng(0)
     shaken = {
-        name: array + TENSOR_ERROR * np.abs(array).max() * random.standard_normal(array.shape)
+        name: array + TENSOR_ERROR * _sizes(array, len(targets)) * random.standard_normal(array.shape)
         for name, array in tensors.items()
     }
     with np.errstate(over="ignore", invalid="ignore"):
         moments, others = theory(tensors), theory(shaken)
     if not all(np.isfinite(share).all() for shares in moments for share in shares.values()):
         raise WickeryError("The prediction is too large for floating point.", fix="Scale the targets down.")
-    prior = float(tensors["K"].diagonal().max())
+    diagonal = tensors["K"].diagonal()
+    priors = np.maximum(diagonal[: len(targets)].max(), diagonal[len(targets) :, None])
     # A mean or a variance may vanish, so each has a size below which only its absolute error counts.
-    floors = max(math.sqrt(prior), np.abs(targets).max()) / 30, prior / 30**2, 1.0
+    floors = np.maximum(np.sqrt(priors), np.abs(targets).max()) / 30, priors / 30**2, np.ones(())
     worst, cleaned = 0.0, []
     for shares, moved, floor in zip(moments, others, floors):
-        scale = max([floor, *(np.abs(share).max() for share in shares.values())]) or 1.0
-        errors = {s: max(np.abs(shares[s] - moved[s]).max(), ROUNDING * floor) for s in shares}
-        cleaned.append({s: np.where(np.abs(shares[s]) > errors[s], shares[s], 0.0) for s in shares})
-        worst = max([worst, *(float(error / scale) for error in errors.values())])
+        scales = reduce(np.maximum, map(np.abs, shares.values()), floor)
+        scales = np.where(scales, scales, 1)
+        errors = {s: np.maximum(np.abs(shares[s] - moved[s]), ROUNDING * floor) for s in shares}
+        # One entry may have moved little by chance, so each takes the largest move against its own scale.
+        cleaned.append(
+            {
+                s: np.where(np.abs(shares[s]) > (errors[s] / scales).max() * scales, shares[s], 0.0)
+                for s in shares
+            }
+        )
+        worst = max([worst, *(float(error.max() / scales.max()) for error in errors.values())])
     if not worst < WORST_ERROR:
         raise WickeryError(
             "The training kernel is so nearly singular that the prediction cannot be had to four digits.",

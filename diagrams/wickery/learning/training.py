@@ -22,6 +22,8 @@ Parameters = list[Floats]
 CONVERGED = 1e-7  # the largest error that is left, against the largest at the start
 BLOWN_UP = 1e8
 MAX_TRAINING_STEPS = 400_000
+MAX_NEWTON_STEPS = 100
+UNHURRIED = 10_000  # steps, in which errors may still rise
 
 
 def sizes(network: Network, outputs: int) -> list[int]:
@@ -114,7 +116,7 @@ def train(network: Network, parameters: Parameters, targets: Floats, algorithm: 
     running = np.arange(len(errors))
     for number, length in enumerate(_step_lengths(algorithm, seen)):
         left = np.abs(errors).max(axis=(1, 2))
-        if not left.max() <= BLOWN_UP * start or number > _patience(algorithm):
+        if not left.max() <= _allowance(algorithm, number) * start:
             raise _failure(network, algorithm)
         if algorithm.method == "newton":
             solved = np.linalg.pinv(seen.ntk(), hermitian=True) @ errors.reshape(len(errors), -1, 1)
@@ -156,8 +158,15 @@ def _step_lengths(algorithm: Algorithm, start: Pass) -> Iterator[float]:
         yield length
 
 
-def _patience(algorithm: Algorithm) -> int:
-    return 100 if algorithm.method == "newton" else MAX_TRAINING_STEPS
+def _allowance(algorithm: Algorithm, step: int) -> float:
+    """The largest error that may be left by that step, against the largest at the start.
+
+    The slowest errors are the last to go, so training that falls behind a steady pace will not end in time.
+    """
+    spent = step / (MAX_NEWTON_STEPS if algorithm.method == "newton" else MAX_TRAINING_STEPS)
+    if spent > 1:
+        return 0.0
+    return CONVERGED**spent if algorithm.steps is None and step > UNHURRIED else BLOWN_UP
 
 
 def _failure(network: Network, algorithm: Algorithm) -> WickeryError:
