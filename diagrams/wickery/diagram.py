@@ -24,9 +24,9 @@ class Node(NamedTuple):
     """A node, by the family of its diagram.
 
     gaussian: "field" is one Gaussian field and "tensor" one constant with indices, each the single entry
-        of `factors`. "blob" is a one-neuron average of the symbolic functions in `factors`. They stand in the
-        order of the formula, before any delta is contracted, and a summed index joins the nodes that share
-        it. `group` is the argument of the average, from 0, or -1, -2, … for the vertices of the action.
+        of `factors`. "blob" holds a one-neuron cumulant of symbolic functions, without its derivatives. They
+        stand in the order of the formula, before any delta is contracted, and a summed index joins the nodes
+        that share it. `group` is the argument of the average, from 0, or -1, -2, … for the action's vertices.
     network: "leg" is an entry Ghat or one neuron's factors, in argument `group`. "blob" is a one-neuron
         cumulant in `layer`. "vertex" is a cumulant of line ends: `factors` lists, without indices, each
         tensor that it turns into as the fields of its lines are summed.
@@ -43,6 +43,7 @@ class Line(NamedTuple):
     """A line between two nodes, given by their positions. Parallel lines are listed one by one.
 
     gaussian: "covariance", with `factors` the deltas and tensors of the covariance's term that was chosen.
+        It is `traced` if that term ties two indices of one end, which equal indices in `factors` could hide.
     network: "leg" runs from a leg to its blob, and "line" from a blob down to a vertex or a lower blob.
         `strands` has, for each of the fields that run along it, the numbers of their directions.
     tree: "direction", with its number as the one strand.
@@ -52,6 +53,7 @@ class Line(NamedTuple):
     ends: tuple[int, int]
     factors: Monomial = ()
     strands: tuple[tuple[int, ...], ...] = ()
+    traced: bool = False
 
 
 class Shape(NamedTuple):

@@ -62,22 +62,26 @@ def _groups(expansion: Expansion, written_out: bool) -> list[Grouped]:
 
 def _diagrams(expansion: Expansion, latex: bool) -> Iterator[str]:
     seen: list[tuple[Polynomial, int]] = []
-    count, summable = 0, True
+    count, summable, other_numbers = 0, True, False
 
     def rows() -> Iterator[list[str]]:
-        nonlocal count, summable
+        nonlocal count, summable, other_numbers
         for count, diagram in enumerate(expansion, 1):
             # In a long listing, terms with sums or relabellings rarely merge, and their sum would repeat it.
             if summable and count > _SUMMED_ROWS:
                 summable = diagram.perms == 1 and not any(bound_indices(t.factors) for t in diagram.terms)
             if summable:
                 seen.append((diagram.terms, diagram.perms))
+            if count <= _SUMMED_ROWS:
+                other_numbers |= any(term.coefficient != diagram.coefficient for term in diagram.terms)
             yield _row(count, diagram, latex)
 
     header = ["#", "order", "multiplicity", "symmetry", "perms", "coefficient", "power", "algebra"]
     table = _table(header, rows(), set() if expansion.relabellings.size > 1 else {"perms"})
     heading = next(table)
     yield from chain([heading], table) if count else ["No diagrams."]
+    if other_numbers:
+        yield "A coefficient is the graph's alone. The algebra is the whole value, so its numbers may differ."
     yield ""
     if summable:
         yield from _sum(grouped(seen, expansion.relabellings), latex)

@@ -84,7 +84,7 @@ def read_gaussian(shape, case, numbers):
             continue
         ends = []
         for side, end in enumerate(line.ends):
-            neuron, sample = shape.nodes[end].factors[0][0].indices[:2]
+            neuron, sample = indices_in(shape.nodes[end].factors[0][0])[:2]
             if end in derivatives:
                 derivatives[end].append((sample := summed(100 + 2 * number + side, "N"),))
             ends.append((neuron, sample))
@@ -94,8 +94,11 @@ def read_gaussian(shape, case, numbers):
         if node.kind == "tensor":
             factors += node.factors
         elif node.kind == "blob":
-            factors += [(delta(f.indices[0], g.indices[0]), 1) for (f, _), (g, _) in pairwise(node.factors)]
-            parts = tuple(((f._replace(indices=(LONE, *f.indices[1:])), k),) for f, k in node.factors)
+            parts = node.factors[0][0].parts
+            factors += [(delta(*neurons), 1) for neurons in pairwise(part[0][0].indices[0] for part in parts)]
+            parts = tuple(
+                tuple((f._replace(indices=(LONE, *f.indices[1:])), k) for f, k in part) for part in parts
+            )
             factors.append((Average("<>", parts, tuple(derivatives[number])), 1))
     sums = {i for node in shape.nodes for f, _ in node.factors for i in indices_in(f) if i.kind == SUMMED}
     return NUMBERS.total([sum_over(Term(coefficient, tuple(factors)), sums)], case)
@@ -116,6 +119,7 @@ GAUSSIAN = [
     ("<tr((X X^T)^3)>/m", {"gaussian": "X[i,j:m] X[k,l] = delta[i,k] delta[j,l]/n"}, {}),
     ("<tr(X^4)>", {"gaussian": TRACELESS}, {"delta delta": 2, "delta delta n": -3}),
     ("<f(z[i,a]) z[j,b]^2>", {}, {}),
+    ("<f(z[0,a]) h(z[0,b]) sum[i](f(z[i,a]))^2 z[j,b]>", {}, {}),
     ("<f(z[a]); h(z[b])>", QUARTIC | {"vertices": 1}, {}),
     ("<f(z[i,a]) h(z[j,b])>", PAIRED, {}),
     ("<sum[i](f(z[i,a]))/n>", PAIRED, {}),

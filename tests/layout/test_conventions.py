@@ -66,6 +66,20 @@ def test_double_lines_cross_only_if_the_diagram_is_not_planar():
         assert (crossings(scene) == 0) == (diagram.n_power == diagram.order + 2)
 
 
+def test_a_trace_term_between_neighbours_is_capped_and_not_crossed():
+    expansion = wk.expand("<tr(X^2)>", gaussian=f"{HERMITIAN} - delta[i,j] delta[k,l]/n")
+    assert [crossings(scene) for scene in scenes(expansion)] == [0, 0]
+    assert [closed_strands(scene) for scene in scenes(expansion)] == [2, 1]
+
+
+def test_a_blob_tells_a_cumulant_from_a_product():
+    def labels(question):
+        return [label.latex for scene in scenes(wk.expand(question)) for label in of_kind(scene, Label)]
+
+    assert [r");\," in label for label in labels("<f(z[a]); g(z[b])>")] == [True]
+    assert [r");\," in label for label in labels("<f(z[a]) g(z[b])>")] == [False]
+
+
 def test_a_transposed_pairing_is_crossed_in_both_views():
     expansion = wk.expand("<tr(X^2)>", gaussian=SYMMETRIC)
     assert {d.n_power: crossings(scene) for d, scene in zip(expansion, scenes(expansion))} == {2: 0, 1: 1}

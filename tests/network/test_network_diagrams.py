@@ -183,3 +183,9 @@ def test_a_polynomial_runs_out_of_diagrams_however_high_the_order():
 
 def test_a_chain_across_many_layers_takes_little_search():
     assert len(wk.expand("Cov[z@1[0,a]^2, z@200[0,a]^2]", limit=200).diagrams) == 1
+
+
+def test_a_note_tells_when_the_algebra_has_other_numbers_than_the_coefficient():
+    assert "A coefficient is the graph's" in str(wk.recursion("F"))
+    assert "A coefficient" not in str(wk.recursion("V"))
+    assert wk.recursion("V").notes == ("Through order 1/n of the cumulant, which is 1/n^0 of the tensor.",)

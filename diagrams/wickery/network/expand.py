@@ -171,17 +171,15 @@ def expand_network(
         found, exact = through(reached)
     write = write or writer("compact", problem)
     diagrams = [_diagram(*item, write, offset) for item in found]
+    reach = f"order {power_of_n(reached + offset)}"
+    reach += f" of the cumulant, which is {power_of_n(reached)} of the tensor" * bool(offset)
     if diagrams:
-        note = (
-            "There are no diagrams of higher order."
-            if exact
-            else f"Through order {power_of_n(reached + offset)}."
-        )
+        note = "There are no diagrams of higher order." if exact else f"Through {reach}."
     elif exact:
         reason = next(filter(None, reasons), "") if not sources else "its diagrams cancel" * bool(cancelled)
         note = f"It vanishes identically: {reason or _NO_GRAPH}."
     else:
-        note = f"There is no diagram through order {power_of_n(reached + offset)}."
+        note = f"There is no diagram through {reach}."
     return Expansion(
         problem.question,
         problem.question_latex,

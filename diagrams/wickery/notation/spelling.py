@@ -140,7 +140,7 @@ def spell_latex(node: Syntax, dialect: Dialect = "tex", symbols: Symbols | None 
                 )
                 if rest[:1].isdigit():
                     return rf"\frac{{{rest}}}{{{product(below_line)}}}"
-                return rf"\frac{{1}}{{{product(below_line)}}}" + rest
+                return rf"\frac{{1}}{{{product(below_line)}}}" + rf"\,{rest}" * bool(rest)
             case Power(Name() as base, Number(value)) if value.denominator == 1:
                 return write(base, int(value))
             case Power(base, exponent):

@@ -27,7 +27,7 @@ from wickery.algebra.term import (
 )
 from wickery.diagram import Line, Node, Shape
 from wickery.wick.products import Product
-from wickery.wick.rules import Rules, line_value
+from wickery.wick.rules import Rules, line_value, takes_trace
 
 
 class Contractions:
@@ -123,6 +123,10 @@ class Contractions:
             nodes += [node] * abs(power)
         return tuple(nodes), positions
 
+    @cached_property
+    def traced(self) -> list[bool]:
+        return list(map(takes_trace, self.rules.types))
+
     def shape(self, contractions: int, codes: Sequence[int]) -> Shape:
         """`contractions` is how many the diagram has in this product."""
         nodes, positions = self._nodes
@@ -140,7 +144,9 @@ class Contractions:
             for (_, _, number, end), position in zip(sorted(lines), positions[port])
         }
         lines = (
-            Line("covariance", (min(pair), max(pair)), factors)
+            Line(
+                "covariance", (min(pair), max(pair)), factors, traced=self.traced[self.ends(codes[number])[2]]
+            )
             for number, factors in enumerate(self.lines(codes))
             for pair in [(field_at[number, 0], field_at[number, 1])]
         )

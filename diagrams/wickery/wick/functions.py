@@ -19,7 +19,7 @@ from wickery.algebra.term import (
     n_power,
     tensors_of,
 )
-from wickery.diagram import Diagram, Line, Node, Shape
+from wickery.diagram import Diagram, Node, Shape
 from wickery.errors import WickeryError
 from wickery.expansion import Expansion
 from wickery.reading.declarations import DEFAULT
@@ -104,7 +104,7 @@ def _without_sources(shape: Shape) -> Shape:
         tensor = next(tensors_of(node.factors))
         if blobs := _blobs(node.factors):
             owner |= {sample: number for line in blobs[0].lines for sample in line}
-            kept[number] = node._replace(factors=monomial(item for part in blobs[0].parts for item in part))
+            kept[number] = node._replace(factors=((Average("<>", blobs[0].parts), 1),))
         elif tensor.name == SOURCE:
             sources[number] = tensor.indices[1]
         elif is_delta(tensor):
@@ -120,7 +120,9 @@ def _without_sources(shape: Shape) -> Shape:
     place |= {number: place[owner[sample]] for number, sample in sources.items()}
     nodes = (kept[k]._replace(factors=renamed(kept[k].factors, renaming)) for k in sorted(kept))
     lines = (
-        Line(kind, (place[near], place[far]), renamed(factors, renaming))
-        for kind, (near, far), factors, _ in shape.lines
+        line._replace(
+            ends=(place[line.ends[0]], place[line.ends[1]]), factors=renamed(line.factors, renaming)
+        )
+        for line in shape.lines
     )
     return shape._replace(nodes=tuple(nodes), lines=tuple(lines))

@@ -49,6 +49,13 @@ def slots(end: str, rank: int) -> tuple[Index, ...]:
     return tuple(free(f"{end} {slot}") for slot in range(rank))
 
 
+def takes_trace(line: LineType) -> bool:
+    """Whether a delta ties two indices of the same end."""
+    ends = set(slots("near", line.near[2])), set(slots("far", line.far[2]))
+    deltas = (set(f.indices) for f, _ in line.value.factors if isinstance(f, Tensor) and f.name == "delta")
+    return any(tied <= end for tied in deltas for end in ends)
+
+
 def _turns(field: Tensor) -> list[Turn]:
     indices = slots("near", len(field.indices))
     if not field.pattern:

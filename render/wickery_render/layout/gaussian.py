@@ -15,7 +15,7 @@ from wickery_render.layout.indices import (
     is_matrix,
     summed_in,
 )
-from wickery_render.layout.labels import Perch, beside, near_start
+from wickery_render.layout.labels import Perch, beside, near_start, round_node
 from wickery_render.layout.placed import Placed, numbered, pinned
 from wickery_render.layout.planar import neighbours, reach
 from wickery_render.layout.sites import Join, Site, site_graph
@@ -51,7 +51,11 @@ def draw_graph(sketch: Sketch, shape: Shape, terms: Mapping[int, str], with_loop
             sketch.disc(name, radius, "constant", [words.inside[site]])
         elif site.kind != "leg" or len(placed.leaving(vertex)) > 1:
             sketch.disc(name, radius, "blob" if site.kind == "blob" else "dot")
-        sketch.note(words.beside.get(site, ""), placed.perches(vertex, radius), name)
+        alone = site not in poles and not placed.leaving(vertex)
+        perches = (
+            round_node(placed.points[vertex], radius, [], -1j) if alone else placed.perches(vertex, radius)
+        )
+        sketch.note(words.beside.get(site, ""), perches, name)
     for join, edge, route in zip(joins, graph.edges, placed.routes):
         if join.line in terms:
             sketch.note(terms[join.line], beside([_outside_left(route)]), names[edge.u])

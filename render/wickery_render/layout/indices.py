@@ -140,9 +140,12 @@ def strands_of(shape: Shape, line: Line) -> list[Strand]:
     left = {Slot(end, k): index for end in line.ends for k, index in enumerate(slots_of(shape.nodes[end]))}
     strands = []
 
+    def unlikely(pair: tuple[Slot, Slot]) -> tuple[bool, bool]:
+        return (pair[0].node == pair[1].node) != line.traced, pair[0].place != pair[1].place
+
     def take(pairs: list[tuple[Slot, Slot]], pen: str) -> None:
         if pairs:
-            a, b = min(pairs, key=lambda pair: (pair[0].node == pair[1].node, pair[0].place != pair[1].place))
+            a, b = min(pairs, key=unlikely)
             strands.append(Strand(a, b, pen) if a.node == line.ends[0] else Strand(b, a, pen))
             del left[a], left[b]
 

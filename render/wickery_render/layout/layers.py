@@ -63,7 +63,7 @@ def _rows(shape: Shape) -> list[float]:
 
     def stretch() -> float:
         rows = _stacked(roots, sources)
-        return sum(abs(rows[u] - rows[v]) for _, (u, v), _, _ in shape.lines)
+        return sum(abs(rows[line.ends[0]] - rows[line.ends[1]]) for line in shape.lines)
 
     least = None
     while least != (least := stretch()):

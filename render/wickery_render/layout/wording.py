@@ -7,7 +7,7 @@ from itertools import combinations
 from typing import NamedTuple
 
 from wickery.algebra.pattern import arrange
-from wickery.algebra.term import Index
+from wickery.algebra.term import Average, Index
 from wickery.diagram import Node, Shape
 from wickery.notation.symbols import index_latex, side_by_side
 from wickery_render.layout.indices import (
@@ -51,7 +51,9 @@ def wording(shape: Shape, sites: Sequence[Site], joins: Sequence[Join], style: S
     for site in sites:
         node = site.node
         if node and site.kind in ("leg", "blob"):
-            beside[site] = factors_latex(node.factors, names, style)
+            cumulant = node.factors[0][0]
+            parts = cumulant.parts if isinstance(cumulant, Average) else (node.factors,)
+            beside[site] = r";\,".join(factors_latex(part, names, style) for part in parts)
             continue
         fields = {
             end: own(port) for end in ends[site] if (port := end[0].ports[end[1]]) and port.kind == "field"
