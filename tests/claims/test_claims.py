@@ -123,3 +123,9 @@ def test_a_constant_may_have_a_name_that_the_engines_use(name):
     expected = wk.expand(question.format("c"), perms=True).algebra.replace("c[", f"{name}[")
     assert wk.check(question.format(name), expected)
     assert len(wk.expand(question.format(name), perms=True).diagrams) == 2
+
+
+def test_a_slip_in_an_index_is_wrong_even_if_one_input_would_hide_it():
+    question, claim = "Cov[sigma[0,a], z[1,a]^2]", "sum[p,q](V[p,q,a,a] <diff[p,q](sigma[{}])>)/(2 n)"
+    assert wk.check(question, claim.format("a"))
+    assert not wk.check(question, claim.format("p"))

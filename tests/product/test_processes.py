@@ -55,6 +55,11 @@ def test_a_closed_pipe_ends_it_quietly():
     assert process.wait() in (0, 141)
 
 
+def test_closed_output_is_not_taken_for_a_wrong_claim():
+    done = run("check", "<z[a]^2>", "G[a,a]", preexec_fn=lambda: os.close(1))
+    assert done.returncode == 2 and "Standard output is closed" in done.stderr
+
+
 def test_no_home_and_no_unicode(tmp_path):
     bare = {"PATH": os.environ["PATH"], "HOME": str(tmp_path / "none" / "such"), "PYTHONIOENCODING": "ascii"}
     assert "G[alpha,alpha]" in run("expand", "⟨z[α]²⟩", "-o", tmp_path / "a.svg", env=bare).stdout

@@ -60,12 +60,12 @@ def _differences(sides: Sides, listed: Expansion | None) -> Iterator[Difference]
 
 
 def _doubt(error: Polynomial, problem: Problem) -> str:
-    samples = {
-        tensor.indices[-1] for term in error for tensor in tensors_of(term.factors) if tensor.name == "Kinv"
-    }
+    """Kinv[a,a] may be meant as 1/K[a,a], which it is if there is one input."""
+    inverses = [tensor for term in error for tensor in tensors_of(term.factors) if tensor.name == "Kinv"]
+    samples = {tensor.indices[-1] for tensor in inverses}
     samples |= {free(name) for name, over in problem.setting.free.items() if over == "N"}
     named = {index for index in samples if not index.bound}
-    if problem.network and len(named) == 1 and vanishes_for_one_input(error, *named):
+    if problem.network and inverses and len(named) == 1 and vanishes_for_one_input(error, *named):
         return "it holds only if the data set has one input. For that, write 1/K[a,a] and no sums"
     return ""
 

@@ -8,6 +8,7 @@ from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 from typing import Any
 
+from wickery.errors import WickeryError
 from wickery.progress import listener
 
 CLOSED_PIPE = 141  # as a shell reports it. Status 1 means a wrong claim.
@@ -16,6 +17,8 @@ PATIENCE = 1.0  # seconds before a job counts as long
 
 @contextmanager
 def terminal_safe() -> Iterator[None]:
+    if sys.stdout is None:
+        raise WickeryError("Standard output is closed.", fix="Send it to /dev/null instead.")
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")
     sys.set_int_max_str_digits(0)  # exact counts of pairings run to thousands of digits
