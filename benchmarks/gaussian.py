@@ -82,6 +82,7 @@ JOBS = [
         5,
         target_megabytes=500,
     ),
+    Job("the same as JSON, with each graph", under("quartic", TWO, 8, "--json") + " > listing.json"),
     Job("--summary of the same through 10 vertices", under("quartic", TWO, 10, "--summary")),
     Job("--perms of the connected 4-point diagrams, 6 vertices", under("quartic", FOUR, 6, "--perms")),
     Job(

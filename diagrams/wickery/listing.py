@@ -1,15 +1,13 @@
-"""An expansion as lines of text, and as the data of its JSON."""
+"""An expansion as lines of text."""
 
 from collections.abc import Iterator
 from itertools import chain, islice
-from typing import Any, Literal
+from typing import Literal
 
 from wickery.algebra.canonical import bound_indices
-from wickery.algebra.grouped import Grouped, grouped, grouped_latex, grouped_sympy_text, grouped_text
-from wickery.algebra.presentation import index_names
-from wickery.algebra.term import Polynomial, indices_of
-from wickery.algebra.text import factor_text
-from wickery.diagram import Diagram, Line, Node, Shape
+from wickery.algebra.grouped import Grouped, grouped, grouped_latex, grouped_text
+from wickery.algebra.term import Polynomial
+from wickery.diagram import Diagram
 from wickery.expansion import Expansion
 
 Detail = Literal["all", "summary", "total"]
@@ -17,8 +15,6 @@ Detail = Literal["all", "summary", "total"]
 # Columns are sized on the first rows, so that a long listing can be a stream.
 _SIZING_ROWS = 200
 _SUMMED_ROWS = 100
-# A sum with more terms than this keeps its relabellings grouped in JSON too.
-_WRITTEN_OUT = 2000
 
 
 def _row(number: int, diagram: Diagram, latex: bool) -> list[str]:
@@ -46,7 +42,7 @@ def listing(expansion: Expansion, detail: Detail = "all", latex: bool = False) -
     elif detail == "all":
         body = _diagrams(expansion, latex)
     else:
-        body = _sum(_groups(expansion, written_out=expansion.relabellings.size == 1), latex)
+        body = _sum(sum_groups(expansion, written_out=expansion.relabellings.size == 1), latex)
     first = next(body)  # so that a refusal comes before any output
     yield expansion.question_latex({}) if latex else expansion.question
     yield from ("", first)
@@ -54,7 +50,7 @@ def listing(expansion: Expansion, detail: Detail = "all", latex: bool = False) -
     yield from ["", *expansion.notes] if expansion.notes else ()
 
 
-def _groups(expansion: Expansion, written_out: bool) -> list[Grouped]:
+def sum_groups(expansion: Expansion, written_out: bool) -> list[Grouped]:
     if written_out:
         return [Grouped(expansion.total)]
     return grouped([(d.terms, d.perms) for d in expansion], expansion.relabellings)
@@ -93,52 +89,3 @@ def _sum(groups: list[Grouped], latex: bool) -> Iterator[str]:
     pieces = grouped_latex(groups) if latex else grouped_text(groups)
     short = sum(map(len, pieces)) < 100
     yield "= " + (" " if short else "\n  ").join(pieces)
-
-
-def _graph(shape: Shape) -> dict[str, Any]:
-    items: list[Node | Line] = [*shape.nodes, *shape.lines]
-    names = index_names(index for item in items for index in indices_of(item.factors))
-
-    def described(item: Node | Line) -> dict[str, Any]:
-        factors = [factor_text(f, names) + f"^{power}" * (power != 1) for f, power in item.factors]
-        return {**item._asdict(), "factors": factors}
-
-    return {
-        "family": shape.family,
-        "nodes": list(map(described, shape.nodes)),
-        "lines": list(map(described, shape.lines)),
-    }
-
-
-def as_json(expansion: Expansion, detail: Detail = "all") -> dict[str, Any]:
-    result: dict[str, Any] = {"question": expansion.question}
-    if detail == "all":
-        result["diagrams"] = [
-            {
-                "order": d.order,
-                "multiplicity": d.multiplicity,
-                "symmetry": d.symmetry,
-                "perms": d.perms,
-                "coefficient": str(d.coefficient),
-                "n_power": d.n_power,
-                "algebra": d.algebra,
-                "latex": d.latex,
-                "graph": _graph(d.shape),
-            }
-            for d in expansion.diagrams
-        ]
-    if detail != "summary":
-        small = expansion.relabellings.size == 1 or (
-            sum(d.perms * len(d.terms) for d in expansion.diagrams) <= _WRITTEN_OUT
-        )
-        groups = _groups(expansion, written_out=small)
-        result["total"] = grouped_sympy_text(groups)
-        result["algebra"] = " ".join(grouped_text(groups))
-        result["latex"] = " ".join(grouped_latex(groups))
-    if detail != "total":
-        result["leading"] = expansion.leading
-        result["orders"] = [
-            {"order": order, "diagrams": count, "weight": str(weight)}
-            for order, count, weight in expansion.orders
-        ]
-    return {**result, "notes": list(expansion.notes)}

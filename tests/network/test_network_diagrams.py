@@ -8,7 +8,8 @@ import sympy
 
 import wickery as wk
 from wickery.algebra.arithmetic import subtract
-from wickery.listing import as_json, listing
+from wickery.json_listing import expansion_json
+from wickery.listing import listing
 
 
 def set_partitions(items):
@@ -166,7 +167,7 @@ def test_json_and_sympy_spell_the_same_sum(algebra):
     wanted = expansion.to_sympy()
     names = {str(atom.func): atom.func for atom in wanted.atoms(sympy.Function)}
     names |= {symbol.name: symbol for symbol in wanted.atoms(sympy.Symbol)}
-    assert sympy.sympify(as_json(expansion)["total"], locals=names) == wanted
+    assert sympy.sympify(expansion_json(expansion)["total"], locals=names) == wanted
 
 
 def test_a_hopeless_order_is_refused_long_before_the_budget_is_spent(monkeypatch):

@@ -5,7 +5,8 @@ from math import factorial, prod
 
 import pytest
 
-from wickery import progress
+import wickery as wk
+from wickery import json_listing, progress
 from wickery.algebra import compiled
 from wickery.errors import WickeryError
 from wickery.reading.problem import read
@@ -121,3 +122,20 @@ def test_a_long_count_reports_how_far_it_is():
     finally:
         progress.listener.reset(token)
     assert any(job == "diagrams" and 0 < done < total < 400_000 for job, done, total in reports if total)
+
+
+@pytest.mark.parametrize(
+    ("question", "options"),
+    [
+        ("<z[a] z[b]>", {"action": QUARTIC, "vertices": 3}),
+        ("<z[a]; z[b]; z[c]; z[d]>", {"action": QUARTIC, "vertices": 2, "perms": True}),
+        ("<(n - sum[i](z[i,a]^2))^4>", {}),
+    ],
+)
+def test_a_long_json_listing_has_the_same_rows_and_an_equal_sum(question, options, monkeypatch):
+    short = json_listing.expansion_json(wk.expand(question, **options))
+    monkeypatch.setattr(json_listing, "_WRITTEN_OUT", 2)
+    long = json_listing.expansion_json(wk.expand(question, **options))
+    assert long["diagrams"] == short["diagrams"] and long["orders"] == short["orders"]
+    assert wk.check(question, long["algebra"], **options)
+    assert long["total"].count("Sum(") == long["algebra"].count("sum[") == long["latex"].count(r"\sum")

@@ -1,6 +1,7 @@
 """Algebra in LaTeX, with amsmath and amssymb."""
 
 from collections.abc import Sequence
+from functools import lru_cache
 from itertools import groupby
 
 from wickery.algebra.presentation import (
@@ -64,6 +65,13 @@ def _tensor(tensor: Tensor, power: int, names: Names, symbols: Symbols) -> str:
     return symbol_latex(name, below, sum(derivative), layer, power, symbols=symbols)
 
 
+@lru_cache(maxsize=1 << 14)
+def _known_tensor(
+    tensor: Tensor, power: int, names: tuple[str, ...], symbols: tuple[tuple[str, str], ...]
+) -> str:
+    return _tensor(tensor, power, dict(zip(tensor.indices, names)), dict(symbols))
+
+
 def _product(factors: Monomial, names: Names, symbols: Symbols) -> str:
     return r"\,".join(latex_factor(factor, power, names, symbols) for factor, power in factors) or "1"
 
@@ -94,7 +102,8 @@ def latex_factor(
     """One factor. Factors that share bound indices need the same `names`, from `index_names`."""
     names = names or index_names(indices_of(((factor, 1),)))
     if isinstance(factor, Tensor):
-        return _tensor(factor, power, names, symbols or {})
+        own = tuple([names.get(index, "") for index in factor.indices])
+        return _known_tensor(factor, power, own, tuple(symbols.items()) if symbols else ())
     average = _average(factor, names, symbols or {})
     return _raised(f"({average})" if power != 1 and average.startswith(r"\partial") else average, power)
 

@@ -7,6 +7,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Sequence
 from fractions import Fraction
+from functools import lru_cache
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from wickery.algebra.presentation import (
@@ -74,12 +75,17 @@ def _powers(factors: Monomial, names: Names, build: _Builder) -> list[tuple[Any,
     return [(_factor(factor, names, build), power) for factor, power in factors]
 
 
+@lru_cache(maxsize=1 << 6)
+def _size(over: str, build: _Builder) -> Any:
+    return _term(size(over), build)
+
+
 def _term(term: Term, build: _Builder) -> Any:
     parts = written(term)
     factors = _powers(parts.outside, parts.names, build)
     if parts.sums:
         body = build.product(Fraction(1), _powers(parts.inside, parts.names, build))
-        limits = [(build.symbol(parts.names[index]), _term(size(index.name), build)) for index in parts.sums]
+        limits = [(build.symbol(parts.names[index]), _size(index.name, build)) for index in parts.sums]
         factors.append((build.total(body, limits), 1))
     return build.product(term.coefficient, factors)
 

@@ -8,7 +8,8 @@ from wickery.cli.signatures import Option
 from wickery.cli.terminal import say as say
 from wickery.errors import WickeryError
 from wickery.expansion import Expansion
-from wickery.listing import as_json, listing
+from wickery.json_listing import json_pieces
+from wickery.listing import Detail, listing
 
 Json = Annotated[bool, Option("--json", help="Print JSON.")]
 
@@ -25,15 +26,14 @@ def emit_json(value: Any) -> None:
     say(json.dumps(value))
 
 
-def expansion_json(expansion: Expansion, summary: bool = False, total: bool = False) -> dict[str, Any]:
-    return as_json(expansion, "summary" if summary else "total" if total else "all")
-
-
 def show_expansion(
     expansion: Expansion, as_json: bool, summary: bool = False, total: bool = False, latex: bool = False
 ) -> None:
+    detail: Detail = "summary" if summary else "total" if total else "all"
     if as_json:
-        emit_json(expansion_json(expansion, summary, total))
+        for piece in json_pieces(expansion, detail):
+            say(piece, end="")
+        say()
     else:
-        for line in listing(expansion, "summary" if summary else "total" if total else "all", latex):
+        for line in listing(expansion, detail, latex):
             say(line)

@@ -3,10 +3,11 @@
 from typing import Annotated
 
 from wickery.cli import network_options as given
-from wickery.cli.common import Json, argument, emit_json, expansion_json, say, show_expansion
+from wickery.cli.common import Json, argument, emit_json, say, show_expansion
 from wickery.cli.figure_options import FigureOptions, Figures
 from wickery.cli.signatures import Argument, Option
 from wickery.errors import WickeryError
+from wickery.json_listing import expansion_json
 
 Latex = Annotated[bool, Option("--latex", help="Print the algebra as LaTeX.")]
 Eta = Annotated[

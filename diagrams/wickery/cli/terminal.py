@@ -75,7 +75,7 @@ def clear_progress() -> None:
     _bar["cleared"] = time.monotonic()
 
 
-def say(text: str = "") -> None:
+def say(text: str = "", end: str = "\n") -> None:
     if listener.get() and sys.stdout.isatty():
         clear_progress()
-    sys.stdout.write(text + "\n")
+    sys.stdout.write(text + end)

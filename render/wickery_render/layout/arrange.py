@@ -75,8 +75,8 @@ def _piece(graph: Graph, part: list[int], ends: list[int]) -> Drawing:
     edges = [number for number, edge in enumerate(graph.edges) if edge.u in part]
     if not edges:
         half = graph.flags.get(part[0], 0)  # a leg's label stands on its left, and any other's below
-        reach = (-2 * half, 0) if ends else (-half, half)
-        room = Capsule(*reach, graph.radii[part[0]], frozenset(part), Block([], part))
+        left, right = (-2 * half, 0) if ends else (-half, half)
+        room = Capsule(left, right, graph.radii[part[0]], frozenset(part), Block([], part))
         return Drawing({part[0]: 0}, {}, [room])
     root = rooted(graph, edges, ends)
     return assemble(graph, root) if ends else _adrift(graph, root)
