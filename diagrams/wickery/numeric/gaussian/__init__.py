@@ -101,15 +101,7 @@ def _odd_groups(
     sigma: Activation, integrands: tuple[Integrand, ...]
 ) -> list[tuple[list[int], list[int], Array]]:
     """Each group of samples, the other samples, and which integrands are odd in that group."""
-    parities = np.array(
-        [
-            [
-                sum(p.orders) + len(p.orders) * (sigma.parity or 0) + p.z_power + p.derivative
-                for p in integrand
-            ]
-            for integrand in integrands
-        ]
-    )
+    parities = np.array([[p.parity(sigma.parity or 0) for p in integrand] for integrand in integrands])
     samples = range(parities.shape[1])
     groups = [list(group) for size in samples for group in combinations(samples, size + 1)]
     found = [(g, [a for a in samples if a not in g], parities[:, g].sum(axis=1) % 2 == 1) for g in groups]

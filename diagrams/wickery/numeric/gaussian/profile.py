@@ -27,6 +27,10 @@ class Profile(NamedTuple):
     def differentiated(self, times: int = 1) -> Profile:
         return Profile(self.orders, self.z_power, self.derivative + times)
 
+    def parity(self, own: int) -> int:
+        """0 if it is even and 1 if it is odd, for an activation whose `own` parity is given so."""
+        return (sum(self.orders) + len(self.orders) * own + self.z_power + self.derivative) % 2
+
 
 Integrand = tuple[Profile, ...]  # one for each sample
 

@@ -151,7 +151,7 @@ def square_root(covariances: Floats) -> Floats:
 def _two_sides(
     sigma: Activation, kernel: Floats, rows: Rows, integrands: tuple[Integrand, ...], grid: Grid
 ) -> Iterator[Floats]:
-    levels, _, transform = _modes(grid)
+    levels, parities, transform = _modes(grid)
     u, count = _nodes(grid)[0], rows.shape[1]
     root = np.zeros((len(rows), 4, 4))  # a missing fourth sample is a constant
     root[:, :count, :count] = square_root(kernel[rows[:, :, None], rows[:, None, :]])
@@ -163,19 +163,26 @@ def _two_sides(
     sides = [
         np.unique(np.array([columns[s][1], columns[s + 1][1]]), axis=1, return_inverse=True) for s in (0, 2)
     ]
-    size = max(1, BATCH // len(u) ** 2)
+    # For an odd or an even activation, half the plane gives the modes of a side's own parity. The rest vanish.
+    halved = slice(0 if sigma.parity is None else grid.half, None)
+    odd = sum(np.array([p.parity(sigma.parity or 0) for p in columns[s][0]])[sides[0][0][s]] for s in (0, 1))
+    signs = np.reshape((-1.0) ** odd, (-1, 1, 1, 1))
+    size = max(1, BATCH // (len(u) * len(u[halved])))
     for start in range(0, len(rows), size):
         if len(rows) > 100:
             report("Gaussian averages", start, len(rows))
         part, correlations = loadings[start : start + size], np.minimum(rho[start : start + size], 1)
-        z = part[..., 0, None, None] * u[:, None] + part[..., 1, None, None] * u
-        tables = [values(sigma, profiles, z[:, sample]) for sample, (profiles, _) in enumerate(columns)]
+        z = part[..., 0, None, None] * u[halved, None] + part[..., 1, None, None] * u
         tall, wide = (_kept(levels, correlations[:, axis]) for axis in (0, 1))
-        left, right = (
-            transform[:, :tall].T @ ((tables[s][pairs[0]] * tables[s + 1][pairs[1]]) @ transform[:, :wide])
-            for s, (pairs, _) in zip((0, 2), sides)
-        )
-        left *= correlations[:, 0, None, None] ** levels[:tall, None]
-        left *= correlations[:, 1, None, None] ** levels[:wide]
-        left, right = (side.reshape(len(side), len(part), -1).swapaxes(0, 1) for side in (left, right))
+        down, across = transform[halved, :tall].T.copy(), transform[:, :wide].copy()
+        modes = []
+        for s, (pairs, _) in zip((0, 2), sides):
+            first, second = (values(sigma, columns[a][0], z[:, a]) for a in (s, s + 1))
+            modes.append(np.array([down @ (first[f] * second[g] @ across) for f, g in pairs.T.tolist()]))
+        weights = correlations[:, 0, None, None] ** levels[:tall, None]
+        weights = weights * correlations[:, 1, None, None] ** levels[:wide]
+        if sigma.parity is not None:
+            weights = 2 * weights * (1 + signs * np.outer(parities[:tall], parities[:wide]))
+        modes[0] *= weights
+        left, right = (side.reshape(len(side), len(part), -1).swapaxes(0, 1) for side in modes)
         yield (left @ right.mT)[:, sides[0][1], sides[1][1]].T
