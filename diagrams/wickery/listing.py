@@ -14,7 +14,7 @@ Detail = Literal["all", "summary", "total"]
 
 # Columns are sized on the first rows, so that a long listing can be a stream.
 _SIZING_ROWS = 200
-_SUMMED_ROWS = 100
+_SUMMED_ROWS, _SUMMED_TERMS = 100, 200
 
 
 def _row(number: int, diagram: Diagram, latex: bool) -> list[str]:
@@ -66,6 +66,7 @@ def _diagrams(expansion: Expansion, latex: bool) -> Iterator[str]:
             # In a long listing, terms with sums or relabellings rarely merge, and their sum would repeat it.
             if summable and count > _SUMMED_ROWS:
                 summable = diagram.perms == 1 and not any(bound_indices(t.factors) for t in diagram.terms)
+            summable &= diagram.perms == 1 or len(diagram.terms) <= _SUMMED_TERMS
             if summable:
                 seen.append((diagram.terms, diagram.perms))
             if count <= _SUMMED_ROWS:

@@ -18,6 +18,8 @@ from wickery.algebra.symbolic import sympy_text
 from wickery.algebra.term import Polynomial, Term
 from wickery.algebra.text import text, text_pieces
 
+_MULTIPLIED_OUT = 20  # past this many, few of a diagram's terms have the symmetry that blocks need
+
 
 class Grouped(NamedTuple):
     """The sum of the distinct `images` of `terms` under the permutations of `blocks`."""
@@ -43,15 +45,17 @@ def grouped(diagrams: Iterable[tuple[Polynomial, int]], relabellings: Relabellin
     plain: list[Term] = []
     groups = []
     for terms, perms in diagrams:
-        if perms == 1:
-            plain += terms
+        if perms == 1 or len(terms) > _MULTIPLIED_OUT:
+            plain += orbit_sum(terms, perms, relabellings)
             continue
+        rest = []
         for term in terms:
             blocks, size = _blocks_for(term, perms if len(terms) == 1 else None, relabellings)
             if blocks:
                 groups.append(Grouped(scale([term], Fraction(perms, size)), blocks, size))
             else:
-                plain += orbit_sum((term,), perms, relabellings)
+                rest.append(term)
+        plain += orbit_sum(tuple(rest), perms, relabellings)
     return [Grouped(collect(plain)), *groups]
 
 
