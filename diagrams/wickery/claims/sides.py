@@ -100,7 +100,8 @@ def _in_moments(polynomial: Polynomial) -> Polynomial:
 
 def _for_equal_samples(polynomial: Polynomial, problem: Problem) -> Polynomial:
     samples = [free(name) for name, over in problem.setting.free.items() if over == "N"]
-    return collect(rename(term, {sample: samples[0] for sample in samples}) for term in polynomial)
+    to_first = dict.fromkeys(samples, samples[0]) if samples else {}
+    return collect(rename(term, to_first) for term in polynomial)
 
 
 def network_sides(problem: Problem, claim: Problem, options: Options) -> Sides:
