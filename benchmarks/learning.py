@@ -22,7 +22,9 @@ def prediction(training: int, test: int, options: str = "", **targets: float) ->
 
 
 def comparison(title: str, name: str) -> Job:
-    return Job(f"real networks: {title}", f'python "$BENCHMARKS/real_networks.py" {name}', show_output=True)
+    # The batches have a thread for each core already.
+    command = f'OPENBLAS_NUM_THREADS=1 python "$BENCHMARKS/real_networks.py" {name}'
+    return Job(f"real networks: {title}", command, show_output=True)
 
 
 JOBS = [
@@ -32,8 +34,8 @@ JOBS = [
     prediction(2, 1),
     prediction(8, 4, target_seconds=60, target_megabytes=2048),
     prediction(8, 4, "--method bayes"),
-    prediction(8, 40),
-    prediction(16, 4),
+    prediction(4, 4),
+    prediction(4, 40),
     prediction(300, 100, "--order 0"),
     comparison("every method at depth 3, with two outputs", "every_method"),
     comparison("the 1/n terms at width 2048", "wide"),

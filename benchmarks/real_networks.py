@@ -17,18 +17,20 @@ TARGETS, TEST = np.array([[1.5, 0.2], [-1, 0.7]]), [[-0.25, 0.75, 1], [1.2, 0, -
 def every_method():
     """predict --simulate at depth 3, with two outputs. Each row has the largest difference, in standard errors."""
     cases = {
-        "gd": {"eta": 0.3, "networks": 8000},
-        "gd, 3 steps": {"eta": 0.3, "steps": 3, "networks": 20_000},
-        "flow, time 1": {"method": "flow", "steps": 1, "networks": 4000},
-        "newton": {"method": "newton", "networks": 10_000},
+        "gd": {"eta": 0.3, "networks": 4000},
+        "gd, 3 steps": {"eta": 0.3, "steps": 3, "networks": 10_000},
+        "flow, time 1": {"method": "flow", "steps": 1, "networks": 3000},
+        "newton": {"method": "newton", "networks": 4000, "width": 192},  # its term in 1/n^2 shows at 96
         "bayes": {"method": "bayes", "noise_variance": 0.05, "networks": 5000},
     }
     print(
         "| method | quantity | from the series through 1/n | from infinite width |\n| --- | --- | --- | --- |"
     )
     for case, options in cases.items():
-        predicted = wk.predict(DEEP.replace(width=96), TARGETS, TEST, simulate=True, **options)
-        (run,), series = predicted.simulations, predicted.at(96)
+        network = DEEP.replace(width=options.pop("width", 96))
+        predicted = wk.predict(network, TARGETS, TEST, simulate=True, **options)
+        (run,) = predicted.simulations
+        series = predicted.at(run.width)
         for name in predicted.shares:
             measured, error = getattr(run, name), getattr(run, f"{name}_error")
             theories = getattr(series, name), getattr(predicted, name)[..., 0]

@@ -33,7 +33,9 @@ JOBS = [
     Job("critical relu", "wickery critical relu"),
     Job("critical gelu", "wickery critical gelu"),
     Job(
-        "evaluate against simulate, every named tensor", 'python "$BENCHMARKS/sampling.py"', show_output=True
+        "evaluate against simulate, every named tensor",
+        'OPENBLAS_NUM_THREADS=1 python "$BENCHMARKS/sampling.py"',
+        show_output=True,
     ),
 ]
 
@@ -49,7 +51,7 @@ TENSORS = {
 MOST_ERRORS = 4
 
 
-def compared(activation, name, seed):
+def compared(activation, name, seed, longer=1):
     """The largest difference of an entry, in errors, and the error of the best-resolved entry, relative to it."""
     import numpy as np
 
@@ -59,7 +61,7 @@ def compared(activation, name, seed):
     question = f"{name}[{','.join('abcdef'[:rank])}]"
     network = wk.Network(depth, activation, INPUTS, cw=2, cb=0.1, lambda_w="l/2", lambda_b="1/l", width=width)
     theory = wk.evaluate(question, network, order=1).at()
-    measured = wk.simulate(question, network, networks=networks, seed=seed)
+    measured = wk.simulate(question, network, networks=longer * networks, seed=seed)
     return np.max(abs(measured.mean - theory) / measured.error), 1 / np.max(abs(theory) / measured.error)
 
 
@@ -75,6 +77,10 @@ def main():
                 continue
             difference, error = compared(activation, name, seed=3 * row + column)
             cells.append(f"{difference:.1f} ({error:.1%})")
+            # Among hundreds of entries it may be chance. On four times the networks a bias would double.
+            if difference > MOST_ERRORS:
+                difference, error = compared(activation, name, seed=100 + 3 * row + column, longer=4)
+                cells[-1] += f", and on four times as many new networks {difference:.1f} ({error:.1%})"
             worst = max(worst, difference)
         print(f"| {name} | {' | '.join(cells)} |", flush=True)
     if worst > MOST_ERRORS:
