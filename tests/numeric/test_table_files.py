@@ -70,6 +70,7 @@ def test_a_saved_table_reads_as_the_clean_one_and_says_what_it_left_out(tmp_path
         ("0,1,2\n0.5,1.0,2.5\n", "numbers of the columns"),
         ('y\n1\n""\n2\n', "row 3, column 1: the cell is empty"),
         ('y\n""\n1\n2\n', "row 2, column 1: the cell is empty"),
+        ('""\n1\n2\n', "row 1, column 1: the cell is empty"),
         ("a,b\n", "no row of numbers"),
         ("", "no row of numbers"),
         ("1,2\n".encode("utf-16"), "not UTF-8"),
@@ -97,3 +98,8 @@ def test_arrays_and_npy_files(tmp_path):
     for bad in [*files, [[1, 2], [3]], [[1j]], [[np.nan]], [], np.ones((2, 2, 2))]:
         with pytest.raises(WickeryError):
             as_table(bad)
+
+
+def test_an_empty_cell_above_the_header_is_no_missing_sample(tmp_path):
+    table = read(tmp_path, 'Targets of the run\n""\ny\n1\n-0.5\n')
+    assert table.values.tolist() == [[1], [-0.5]]

@@ -143,13 +143,14 @@ def _from_text(text: str, source: str) -> Table:
         notes += _numbered_columns(rows, source)
     if separator == ",":
         _check_split_numbers(rows, source)
-    return _from_rows(rows, source, notes + _gaps(text, rows, source))
+    return _from_rows(rows, source, notes + _gaps(text, header, rows, source))
 
 
-def _gaps(text: str, rows: list[Row], source: str) -> list[str]:
+def _gaps(text: str, header: Row | None, rows: list[Row], source: str) -> list[str]:
     """A row of empty cells may be a missing sample. In a table of one column, so may a blank line."""
     notes, lone = [], len(rows[0].cells) == 1
-    for number, line in enumerate(text.split("\n"), 1):
+    start = header.line if header else 0
+    for number, line in enumerate(text.split("\n")[start:], start + 1):
         if lone and line.strip() == '""':  # how pandas and Python's csv write a missing value there
             _check_numbers(Row(number, [""]), source)
         if rows[0].line < number < rows[-1].line and not line.strip(BLANK) and (lone or line.strip()):
