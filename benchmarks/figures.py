@@ -21,7 +21,10 @@ def sheet_job(name: str, suffix: str, count: int = SHEET, family: str = "quartic
 JOBS = [
     Job("a small question with an SVG", 'wickery expand "<sum[i](z[i,a]^2)^3>" -o moment.svg', 1),
     Job("the V8 recursion with an SVG", "wickery recursion V8 -o v8.svg"),
-    *(sheet_job(f"{SHEET} quartic diagrams as {kind}", kind) for kind in ("svg", "pdf", "tex", "html")),
+    *(
+        sheet_job(f"{SHEET} quartic diagrams as {kind}", kind)
+        for kind in ("svg", "pdf", "tex", "html", "png")
+    ),
     sheet_job(f"{SHEET} network diagrams as svg", "svg", family="network"),
     *(sheet_job(f"{count:,} quartic diagrams as svg", "svg", count) for count in (2 * SHEET, 8 * SHEET)),
 ]

@@ -5,6 +5,8 @@ import subprocess
 import tempfile
 import time
 from collections.abc import Callable, Mapping
+from concurrent.futures import ProcessPoolExecutor
+from multiprocessing import get_context
 from pathlib import Path
 from typing import NamedTuple
 
@@ -34,6 +36,12 @@ class Timing(NamedTuple):
 
 
 def timed(command: str, folder: Path) -> Timing:
+    # Linux starts a child's peak memory at its parent's, and ours grows with the outputs that it reads.
+    with ProcessPoolExecutor(1, get_context("spawn")) as fresh:
+        return fresh.submit(_measure, command, folder).result()
+
+
+def _measure(command: str, folder: Path) -> Timing:
     with tempfile.TemporaryFile("w+", encoding="utf-8") as output:
         started = time.perf_counter()
         environment = {**os.environ, "BENCHMARKS": str(FOLDER)}
